@@ -1,0 +1,35 @@
+# One non-recursive build. Each directory says what it adds in its Makemodule.am.
+
+AM_CPPFLAGS = -I$(top_srcdir)/src -I$(top_srcdir)/testsuite/unit -D_GNU_SOURCE \
+	-DSLUICE_PREFIX='"$(prefix)"' -DSLUICE_SYSCONFDIR='"$(sysconfdir)"' -DSLUICE_PMIX_LIBDIR='"$(PMIX_LIBDIR)"' \
+	$(MUNGE_CFLAGS) $(SODIUM_CFLAGS) $(UV_CFLAGS) $(SYSTEMD_CFLAGS) $(HWLOC_CFLAGS) $(JSON_CFLAGS) $(YAML_CFLAGS) \
+	$(HTTP_CFLAGS) $(GNUTLS_CFLAGS) $(JWT_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) \
+	$(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(PMIX_CFLAGS) $(LUA_CFLAGS) $(MARIADB_CFLAGS)))
+AM_CFLAGS = -std=gnu11 -pthread -fno-strict-aliasing -fstack-protector-strong \
+	-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-truncation $(CHECKING_CFLAGS)
+# A program loads only the libraries that it calls, so that a command starts in well under a millisecond.
+AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
+ARFLAGS = cr
+
+# What every program links last.
+COMMON_LIBS = libcommon.a $(MUNGE_LIBS) $(SODIUM_LIBS) $(UV_LIBS) $(SYSTEMD_LIBS) -lm
+LDADD = $(COMMON_LIBS)
+
+bin_PROGRAMS =
+sbin_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES =
+EXTRA_DIST = README.md
+CLEANFILES =
+
+include src/common/Makemodule.am
+include src/slurmctld/Makemodule.am
+include testsuite/unit/Makemodule.am
+include src/cli/sluice/Makemodule.am
+include src/sched/Makemodule.am
+include src/slurmd/Makemodule.am
+include src/slurmstepd/Makemodule.am
+include src/slurmdbd/Makemodule.am
+include src/slurmrestd/Makemodule.am
+include src/cli/Makemodule.am

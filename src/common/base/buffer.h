@@ -1,0 +1,38 @@
+/* A growing run of bytes, for text and binary data alike. A zeroed struct is an empty buffer. Once anything has been
+ * added, `data` is followed by a NUL that `length` does not count. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "common/base/macros.h"
+
+struct buffer {
+    char *data;
+    size_t length;
+    size_t capacity;
+};
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
+void buffer_add(struct buffer *buffer, const char *text);
+void buffer_add_char(struct buffer *buffer, char character);
+void buffer_repeat(struct buffer *buffer, char character, size_t count);
+void buffer_add_number(struct buffer *buffer, uint64_t number);
+void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+void buffer_format_list(struct buffer *buffer, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+/* Adds `separator` unless the buffer is empty. */
+void buffer_separate(struct buffer *buffer, const char *separator);
+/* Adds a user's text with control characters written as \xNN, so that it cannot steer a terminal or forge a line. */
+void buffer_add_printable(struct buffer *buffer, const char *text);
+
+/* Returns room for `length` more bytes; buffer_commit() then keeps as many as were written there. */
+char *buffer_reserve(struct buffer *buffer, size_t length);
+void buffer_commit(struct buffer *buffer, size_t length);
+
+void buffer_truncate(struct buffer *buffer, size_t length);
+void buffer_drop_front(struct buffer *buffer, size_t length);
+
+/* The contents as a string, never NULL. buffer_take() hands the string over and leaves the buffer empty. */
+const char *buffer_text(const struct buffer *buffer);
+char *buffer_take(struct buffer *buffer);
+void buffer_cleanup(struct buffer *buffer);

@@ -1,0 +1,34 @@
+/* Files and descriptors. Everything is opened close-on-exec. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base/buffer.h"
+#include "common/base/error.h"
+
+/* AUTO(descriptor) int file = open(...); closes it unless it is negative, and leaves errno alone. */
+void descriptor_cleanup(int *descriptor);
+int descriptor_take(int *descriptor); /* yields it, and leaves -1 */
+
+/* Writes it all, also to a non-blocking descriptor. Returns -1 with errno set on failure. */
+int descriptor_write(int descriptor, const void *bytes, size_t length);
+/* Appends all that is left to read. Returns -1 with errno set on failure: EFBIG past `limit` bytes. */
+int descriptor_read(int descriptor, size_t limit, struct buffer *out);
+void descriptor_set_blocking(int descriptor, bool blocking);
+
+/* These leave errno set as well as `err`. */
+int file_read(const char *path, size_t limit, struct buffer *out, struct error *err);
+/* Readers see the old contents or the new, also after a power cut. */
+int file_replace(const char *path, const void *bytes, size_t length, mode_t mode, struct error *err);
+int directory_make(const char *path, mode_t mode, struct error *err); /* with its parents; fine if it exists */
+int directory_sync(const char *path, struct error *err);
+
+/* A short file of /proc or /sys without its surrounding blanks, or NULL. */
+char *file_read_line(const char *path);
+
+char *path_directory(const char *path);
+const char *path_name(const char *path);
+/* `path` itself if it is absolute. */
+char *path_join(const char *directory, const char *path);
+/* A program installed with the running one: path_of_sibling("sbin/slurmstepd"). */
+char *path_of_sibling(const char *relative_to_prefix);

@@ -1,0 +1,20 @@
+/* Allocation that cannot fail. Sizes are capped where input arrives, so running out is the machine's fault: the
+ * process aborts, and what it had acknowledged is on disk. Release with free(). */
+#pragma once
+
+#include <stdlib.h>
+
+#include "common/base/macros.h"
+
+#define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
+#define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))
+
+void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+void *memory_copy(const void *memory, size_t size) __attribute__((returns_nonnull));
+
+/* AUTO(memory) frees a pointer of any type. */
+static inline void memory_cleanup(void *pointer)
+{
+    free(*(void **)pointer);
+}

@@ -1,0 +1,182 @@
+#include "common/base/string.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/base/buffer.h"
+#include "common/base/memory.h"
+
+char *string_copy(const char *text)
+{
+    return text ? memory_copy(text, strlen(text) + 1) : NULL;
+}
+
+char *string_copy_length(const char *text, size_t length)
+{
+    char *copy = memory_resize(NULL, length + 1, 1);
+    if (length)
+        memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+char *string_format(const char *format, ...)
+{
+    struct buffer text = { 0 };
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&text, format, arguments);
+    va_end(arguments);
+    return buffer_take(&text);
+}
+
+void string_replace(char **slot, const char *text)
+{
+    char *copy = string_empty(text) ? NULL : string_copy(text);
+    free(*slot);
+    *slot = copy;
+}
+
+bool string_empty(const char *text)
+{
+    return !text || !*text;
+}
+
+const char *string_or(const char *text, const char *fallback)
+{
+    return string_empty(text) ? fallback : text;
+}
+
+bool string_equal(const char *left, const char *right)
+{
+    return strcmp(left ? left : "", right ? right : "") == 0;
+}
+
+bool string_equal_fold(const char *left, const char *right)
+{
+    return strcasecmp(left ? left : "", right ? right : "") == 0;
+}
+
+const char *string_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return text && strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+const char *string_after_fold(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return text && strncasecmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool string_abbreviates(const char *text, const char *word, size_t shortest)
+{
+    return text && strlen(text) >= shortest && string_after_fold(word, text);
+}
+
+char *string_trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+void string_lower(char *text)
+{
+    for (; text && *text; text++)
+        *text = (char)tolower((unsigned char)*text);
+}
+
+struct vector strings_split(const char *text, const char *separators)
+{
+    struct vector pieces = { 0 };
+    while (text && *(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        vector_add(&pieces, string_copy_length(text, length));
+        text += length;
+    }
+    return pieces;
+}
+
+void strings_add(struct vector *strings, const char *text)
+{
+    vector_add(strings, string_copy(text ? text : ""));
+}
+
+bool strings_contain(const struct vector *strings, const char *text)
+{
+    VECTOR_EACH (const char, item, strings)
+        if (string_equal(item, text))
+            return true;
+    return false;
+}
+
+char *strings_join(const struct vector *strings, const char *separator)
+{
+    struct buffer text = { 0 };
+    for (uint32_t index = 0; index < strings->count; index++) {
+        buffer_add(&text, index ? separator : "");
+        buffer_add(&text, strings->items[index]);
+    }
+    return buffer_take(&text);
+}
+
+struct vector strings_copy(const struct vector *strings)
+{
+    struct vector copy = { 0 };
+    VECTOR_EACH (const char, item, strings)
+        strings_add(&copy, item);
+    return copy;
+}
+
+char **strings_terminated(struct vector *strings)
+{
+    vector_add(strings, NULL);
+    strings->count--;
+    return (char **)strings->items;
+}
+
+void strings_cleanup(struct vector *strings)
+{
+    VECTOR_EACH (char, item, strings)
+        free(item);
+    vector_cleanup(strings);
+}
+
+/* Finds the item that begins with `prefix` and goes on with one of `followers` or, if `may_end`, with nothing. */
+static const char *find_item(const char *list, const char *prefix, const char *followers, bool may_end,
+                             const char *(*after)(const char *, const char *))
+{
+    while (list && *(list += strspn(list, ", "))) {
+        const char *rest = after(list, prefix);
+        if (rest && (*rest ? strchr(followers, *rest) != NULL : may_end))
+            return rest;
+        list += strcspn(list, ",");
+    }
+    return NULL;
+}
+
+bool list_text_contains(const char *list, const char *item)
+{
+    return item && find_item(list, item, ",", true, string_after);
+}
+
+bool list_text_contains_fold(const char *list, const char *item)
+{
+    return item && find_item(list, item, ", ", true, string_after_fold);
+}
+
+char *list_text_value(const char *list, const char *key)
+{
+    const char *rest = find_item(list, key, "=", false, string_after_fold);
+    return rest ? string_copy_length(rest + 1, strcspn(rest + 1, ",")) : NULL;
+}
+
+uint64_t list_text_number(const char *list, const char *key, uint64_t fallback)
+{
+    const char *rest = find_item(list, key, "=", false, string_after_fold);
+    return rest && isdigit((unsigned char)rest[1]) ? strtoull(rest + 1, NULL, 10) : fallback;
+}

@@ -1,0 +1,263 @@
+#include "common/conf/keys.h"
+
+#include <ctype.h>
+
+#include "common/base/base.h"
+#include "common/text/duration.h"
+#include "common/text/number.h"
+#include "common/text/spelling.h"
+
+static const struct field finding_fields[] = {
+    FIELD(finding, 1, support),
+    FIELD(finding, 2, place),
+    FIELD(finding, 3, text),
+};
+DEFINE_RECORD(finding);
+
+int key_source_report(struct key_source source, enum support support, struct error *err, const char *format, ...)
+{
+    AUTO(buffer) struct buffer text = { 0 };
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&text, format, arguments);
+    va_end(arguments);
+    if (!source.findings)
+        return error_set(err, ERROR_NOT_SUPPORTED, NULL, "%s", text.data);
+
+    struct finding *finding = NEW(struct finding);
+    finding->support = support;
+    finding->place = source.line ? string_format("%s:%u", source.line->path, source.line->number) : NULL;
+    finding->text = buffer_take(&text);
+    vector_add(source.findings, finding);
+    return 0;
+}
+
+int findings_enforce(const struct vector *findings, struct error *err)
+{
+    VECTOR_EACH (const struct finding, finding, findings) {
+        const char *place = string_or(finding->place, "configuration");
+        if (finding->support == SUPPORT_REFUSED)
+            return error_set(err, ERROR_CONFIG, "Running without it could surprise users, so remove or change it.",
+                             "%s: %s", place, finding->text);
+        if (finding->support == SUPPORT_UNSUPPORTED)
+            log_warning("%s: %s", place, finding->text);
+    }
+    return 0;
+}
+
+const struct key *keys_find(const struct key_table *table, const char *name)
+{
+    int initial = toupper((unsigned char)name[0]);
+    for (const struct key *key = table->keys; key < table->keys + table->count; key++)
+        if ((key->name[0] == initial && string_equal_fold(key->name, name)) ||
+            (key->old_names && *name && list_text_contains_fold(key->old_names, name)))
+            return key;
+    return NULL;
+}
+
+static int parse_choice(const struct key *key, const char *value, uint32_t *ret_choice, struct error *err)
+{
+    AUTO(buffer) struct buffer all = { 0 };
+    for (uint32_t choice = 0; key->choices[choice]; choice++) {
+        if (string_equal_fold(key->choices[choice], value)) {
+            *ret_choice = choice;
+            return 0;
+        }
+        buffer_separate(&all, ", ");
+        buffer_add(&all, key->choices[choice]);
+    }
+    return error_set(err, ERROR_CONFIG, NULL, "\"%s\" is not one of %s", value, all.data);
+}
+
+static const char *without_prefix(const char *plugin)
+{
+    return strchr(plugin, '/') ? strchr(plugin, '/') + 1 : plugin;
+}
+
+static int parse_plugins(const struct key *key, const char *value, char **slot, struct key_source source,
+                         struct error *err)
+{
+    AUTO(buffer) struct buffer known = { 0 };
+    AUTO(strings) struct vector names = strings_split(value, ", ");
+    VECTOR_EACH (const char, name, &names) {
+        const char *const *choice = key->choices;
+        while (*choice && !string_equal_fold(strchr(name, '/') ? *choice : without_prefix(*choice), name))
+            choice++;
+        if (*choice) {
+            buffer_separate(&known, ",");
+            buffer_add(&known, *choice);
+        } else if (key_source_report(source, MAX(key->support, SUPPORT_UNSUPPORTED), err,
+                                     "%s: Sluice has no plugin \"%s\"%s%s", key->name, name, key->note ? "; " : "",
+                                     string_or(key->note, "")) < 0) {
+            return -1;
+        }
+    }
+    string_replace(slot, known.length ? known.data : key->initial);
+    return 0;
+}
+
+static void edit_list(char **slot, char operation, const char *value)
+{
+    AUTO(strings) struct vector items = strings_split(*slot, ",");
+    AUTO(buffer) struct buffer edited = { 0 };
+    VECTOR_EACH (const char, item, &items) {
+        if (!list_text_contains(value, item)) {
+            buffer_separate(&edited, ",");
+            buffer_add(&edited, item);
+        }
+    }
+    if (operation == '+' && *value) {
+        buffer_separate(&edited, ",");
+        buffer_add(&edited, value);
+    }
+    string_replace(slot, edited.data);
+}
+
+static int parse_value(const struct key *key, void *member, const char *value, struct key_source source,
+                       struct error *err)
+{
+    switch (key->kind) {
+    case KEY_UNSTORED:
+        return 0;
+    case KEY_STRING:
+        string_replace(member, value);
+        return 0;
+    case KEY_LIST:
+        if (*value)
+            strings_add(member, value);
+        return 0;
+    case KEY_BOOL:
+        return truth_parse(value, member, err);
+    case KEY_NUMBER:
+        if (!number_is_unlimited(value))
+            return number_parse_u32(value, member, err);
+        *(uint32_t *)member = UNLIMITED;
+        return 0;
+    case KEY_MEBIBYTES:
+        return size_parse_mib(number_is_unlimited(value) ? "0" : value, member, err);
+    case KEY_MINUTES:
+        return duration_parse_minutes(string_equal_fold(value, "NONE") ? "0" : value, member, err);
+    case KEY_LOG_LEVEL:
+        return log_level_parse(value, member, err);
+    case KEY_CHOICE:
+        return parse_choice(key, value, member, err);
+    case KEY_PLUGIN:
+        return parse_plugins(key, value, member, source, err);
+    }
+    return 0;
+}
+
+void keys_initialize(const struct key_table *table, void *target)
+{
+    for (const struct key *key = table->keys; key < table->keys + table->count; key++) {
+        void *member = (char *)target + key->offset;
+        if (key->initial && key->kind == KEY_PLUGIN)
+            string_replace(member, key->initial);
+        else if (key->initial && parse_value(key, member, key->initial, (struct key_source){ 0 }, NULL) < 0)
+            assert(!"a key's initial value does not parse");
+    }
+}
+
+static int refuse_unknown(const struct key_table *table, const char *name, struct error *err)
+{
+    struct spelling spelling = { .word = name };
+    for (size_t index = 0; index < table->count; index++)
+        spelling_offer(&spelling, table->keys[index].name);
+    if (spelling.nearest)
+        return error_set(err, ERROR_CONFIG, NULL, "%s has no key \"%s\"; did you mean %s?", table->subject, name,
+                         spelling.nearest);
+    bool plain = true;
+    for (const char *cursor = name; *cursor; cursor++)
+        plain &= isascii(*cursor) != 0;
+    return error_set(err, ERROR_CONFIG, NULL, "%s has no key \"%s\"%s", table->subject, name,
+                     plain ? "" : "; it holds a character that is not ASCII, such as a no-break space");
+}
+
+static bool switched_off(const char *value)
+{
+    return !*value || list_text_contains_fold("none,no,off,false,0", without_prefix(value));
+}
+
+int keys_apply(const struct key_table *table, void *target, const struct setting *setting, struct key_source source,
+               struct error *err)
+{
+    const char *value = string_or(setting->value, "");
+    AUTO(memory) char *name = string_copy(string_or(setting->key, "="));
+    char *last = name + strlen(name) - 1, operation = '\0';
+    if (*last == '+' || *last == '-')
+        operation = STEAL(*last);
+    const struct key *key = keys_find(table, name);
+    if (!key)
+        return refuse_unknown(table, name, err);
+
+    void *member = (char *)target + key->offset;
+    if (operation && key->kind != KEY_STRING)
+        return error_set(err, ERROR_CONFIG, NULL, "%s is not a list, so %c= does not apply", key->name, operation);
+    if (operation)
+        edit_list(member, operation, value);
+    else if (parse_value(key, member, value, source, err) < 0)
+        return error_prefix(err, "%s", key->name);
+
+    if (key->support == SUPPORT_IMPLEMENTED || key->kind == KEY_PLUGIN ||
+        (key->support != SUPPORT_NO_EFFECT && switched_off(value)))
+        return 0;
+    return key_source_report(source, key->support, err, "%s %s: %s", key->name,
+                             key->support == SUPPORT_NO_EFFECT ? "has no effect here" : "is not supported", key->note);
+}
+
+static void format_number(struct buffer *out, uint64_t number, bool unlimited, const char *unit)
+{
+    if (unlimited)
+        buffer_add(out, "UNLIMITED");
+    else
+        buffer_format(out, "%" PRIu64 "%s%s", number, unit ? " " : "", string_or(unit, ""));
+}
+
+void key_format(struct buffer *out, const struct key *key, const void *target)
+{
+    const void *member = (const char *)target + key->offset;
+    const uint32_t *number = member;
+    switch (key->kind) {
+    case KEY_UNSTORED:
+        buffer_add(out, "(null)");
+        break;
+    case KEY_STRING:
+    case KEY_PLUGIN:
+        buffer_add(out, string_or(*(char *const *)member, "(null)"));
+        break;
+    case KEY_LIST: {
+        AUTO(memory) char *joined = strings_join(member, ",");
+        buffer_add(out, string_or(joined, "(null)"));
+        break;
+    }
+    case KEY_BOOL:
+        buffer_add(out, *(const bool *)member ? "yes" : "no");
+        break;
+    case KEY_NUMBER:
+        format_number(out, *number, *number == UNLIMITED, key->unit);
+        break;
+    case KEY_MEBIBYTES:
+        format_number(out, *(const uint64_t *)member, !*(const uint64_t *)member, NULL);
+        break;
+    case KEY_MINUTES:
+        duration_format_minutes(out, *number, DURATION_FULL);
+        break;
+    case KEY_LOG_LEVEL:
+        buffer_add(out, log_level_name(*number));
+        break;
+    case KEY_CHOICE:
+        buffer_add(out, key->choices[*number]);
+        break;
+    }
+}
+
+void keys_clear(const struct key_table *table, void *target)
+{
+    for (const struct key *key = table->keys; key < table->keys + table->count; key++) {
+        void *member = (char *)target + key->offset;
+        if (key->kind == KEY_STRING || key->kind == KEY_PLUGIN)
+            string_replace(member, NULL);
+        else if (key->kind == KEY_LIST)
+            strings_cleanup(member);
+    }
+}

@@ -1,0 +1,94 @@
+/* Key tables. A row says where a key's value goes in a struct, how it is read and shown, and how far Sluice supports
+ * it. The same table serves a configuration file and `scontrol update`. */
+#pragma once
+
+#include "common/conf/reader.h"
+
+enum key_kind {
+    KEY_UNSTORED,
+    KEY_STRING, /* char *; Key+= and Key-= edit it as a comma-separated list */
+    KEY_LIST,   /* struct vector of strings: the key may be repeated */
+    KEY_BOOL,
+    KEY_NUMBER,    /* uint32_t, or UNLIMITED */
+    KEY_MEBIBYTES, /* uint64_t; UNLIMITED is 0 */
+    KEY_MINUTES,   /* uint32_t, from a length of time; NONE is 0 */
+    KEY_LOG_LEVEL,
+    KEY_CHOICE, /* an enum: the position in `choices` */
+    KEY_PLUGIN, /* char *: one or more of `choices`, stored with their prefix */
+};
+
+enum support {
+    SUPPORT_IMPLEMENTED,
+    SUPPORT_NO_EFFECT,   /* it tunes something that Sluice does not need */
+    SUPPORT_UNSUPPORTED, /* the daemons warn of it */
+    SUPPORT_REFUSED,     /* to ignore it would weaken isolation or change results, so the daemons do not start */
+};
+
+struct key {
+    const char *name;
+    enum key_kind kind;
+    size_t offset;
+    const char *initial;
+    const char *old_names;      /* comma-separated */
+    const char *unit;           /* shown after a number */
+    const char *const *choices; /* ends with NULL */
+    /* Of the key, unless it is set to nothing, none, no or 0; for a plugin, of names that are not among the choices. */
+    enum support support;
+    const char *note; /* why, or what to use instead */
+};
+
+struct key_table {
+    const char *subject; /* for messages: "a NodeName line" */
+    const struct key *keys;
+    size_t count;
+};
+
+#define KEY(owner, name_, kind_, member, ...)                                                                          \
+    {                                                                                                                  \
+        .name = (name_), .kind = (kind_), .offset = offsetof(struct owner, member), __VA_ARGS__                        \
+    }
+#define KEY_WITHOUT_EFFECT(name_, note_)                                                                               \
+    {                                                                                                                  \
+        .name = (name_), .support = SUPPORT_NO_EFFECT, .note = (note_)                                                 \
+    }
+#define KEY_UNSUPPORTED(name_, note_)                                                                                  \
+    {                                                                                                                  \
+        .name = (name_), .support = SUPPORT_UNSUPPORTED, .note = (note_)                                               \
+    }
+#define KEY_REFUSED(name_, note_)                                                                                      \
+    {                                                                                                                  \
+        .name = (name_), .support = SUPPORT_REFUSED, .note = (note_)                                                   \
+    }
+#define CHOICES(...)                                                                                                   \
+    .choices = (const char *const[])                                                                                   \
+    {                                                                                                                  \
+        __VA_ARGS__, NULL                                                                                              \
+    }
+
+/* A setting that was understood, and is not carried out. */
+struct finding {
+    enum support support;
+    char *place; /* "slurm.conf:12" */
+    char *text;
+};
+DECLARE_RECORD(finding);
+
+/* Where findings go. With `findings` NULL, anything that is not implemented is an error. */
+struct key_source {
+    const struct conf_line *line; /* may be NULL */
+    struct vector *findings;
+};
+
+int key_source_report(struct key_source source, enum support support, struct error *err, const char *format, ...)
+    PRINTF_LIKE(4);
+/* Logs the unsupported ones, and fails at the first that is refused. */
+int findings_enforce(const struct vector *findings, struct error *err);
+
+const struct key *keys_find(const struct key_table *table, const char *name);
+void keys_initialize(const struct key_table *table, void *target);
+int keys_apply(const struct key_table *table, void *target, const struct setting *setting, struct key_source source,
+               struct error *err);
+/* As `scontrol show config` prints the value. */
+void key_format(struct buffer *out, const struct key *key, const void *target);
+/* Frees the strings and lists, for a target that is not a record. */
+void keys_clear(const struct key_table *table, void *target);

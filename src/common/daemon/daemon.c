@@ -1,0 +1,221 @@
+#include "common/daemon/daemon.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "common/base/base.h"
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/base/identity.h"
+#include "common/base/map.h"
+
+#define PID_FILE_PATIENCE_MS 5000 /* for a predecessor that is still on its way out */
+
+static const int watched_signals[] = { SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR2 };
+
+static struct {
+    struct daemon_options options;
+    char *fixed_log_path;
+    char *log_path;
+    char *pid_path;
+    int starter; /* a pipe to the process that waits for us to be ready */
+    bool ready;
+    struct daemon_signal_handlers handlers;
+    uv_signal_t signals[LENGTH_OF(watched_signals)];
+} self = { .starter = -1 };
+
+static char *absolute(const char *path)
+{
+    AUTO(memory) char *directory = getcwd(NULL, 0);
+    return path ? path_join(directory, path) : NULL;
+}
+
+bool daemon_logs_to_stderr(void)
+{
+    return self.options.foreground || (self.options.systemd && !self.log_path);
+}
+
+const char *daemon_log_path(void)
+{
+    return self.log_path;
+}
+
+static int open_log(struct error *err)
+{
+    AUTO(memory) char *directory = self.log_path ? path_directory(self.log_path) : NULL;
+    if (directory)
+        directory_make(directory, 0755, NULL);
+    return log_to_daemon(self.log_path, daemon_logs_to_stderr() || !self.ready, err);
+}
+
+static void choose_log(const char *configured_path, enum log_level level)
+{
+    free(self.log_path);
+    self.log_path = absolute(self.fixed_log_path ? self.fixed_log_path : configured_path);
+    log_set_level(self.options.verbosity ? LEVEL_INFO + (enum log_level)self.options.verbosity : level);
+}
+
+void daemon_reopen_log(const char *configured_path, enum log_level level)
+{
+    struct error err;
+    choose_log(configured_path, level);
+    if (open_log(&err) < 0)
+        log_failure(NULL, &err);
+}
+
+static void detach(void)
+{
+    int ends[2];
+    pid_t child = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (child < 0)
+        log_fatal("cannot go to the background: %s", strerror(errno));
+    if (child > 0) {
+        char ready;
+        close(ends[1]);
+        _exit(read(ends[0], &ready, 1) == 1 ? 0 : 1);
+    }
+    close(ends[0]);
+    self.starter = ends[1];
+    setsid();
+}
+
+/* The descriptor stays open, and holds the lock, for the life of the process. */
+static void take_pid_file(const char *path)
+{
+    self.pid_path = absolute(path);
+    AUTO(memory) char *directory = path_directory(self.pid_path);
+    directory_make(directory, 0755, NULL);
+    int file = open(self.pid_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
+    if (file < 0) {
+        log_warning("cannot write the pid file %s: %s", self.pid_path, strerror(errno));
+        free(STEAL(self.pid_path));
+        return;
+    }
+    /* A POSIX lock, as children do not inherit it. */
+    struct flock whole = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+    for (int64_t deadline_ms = clock_steady_ms() + PID_FILE_PATIENCE_MS;
+         fcntl(file, F_SETLK, &whole) < 0 && (errno == EAGAIN || errno == EACCES); clock_sleep_ms(20))
+        if (clock_steady_ms() > deadline_ms)
+            log_fatal("another %s is running: it holds %s", log_program(), self.pid_path);
+    if (ftruncate(file, 0) < 0 || dprintf(file, "%d\n", getpid()) < 0)
+        log_warning("cannot write the pid file %s: %s", self.pid_path, strerror(errno));
+}
+
+static void hand_over(const char *path, const struct identity *user)
+{
+    if (path && lchown(path, user->uid, user->gid) < 0)
+        log_warning("cannot give %s to %s: %s", path, user->name, strerror(errno));
+}
+
+static void become(const char *name, const char *data_directory)
+{
+    struct error err;
+    uint32_t uid, gid;
+    if (identity_parse_user(name, &uid, &gid, &err) < 0)
+        log_fatal("SlurmUser: %s", err.message);
+    if (uid == geteuid())
+        return;
+    if (geteuid() != 0)
+        log_fatal("%s must be started by root or by SlurmUser, which is %s", log_program(), name);
+
+    AUTO(identity) struct identity *user = identity_lookup(uid, gid);
+    struct stat log;
+    if (self.log_path && lstat(self.log_path, &log) == 0 && S_ISREG(log.st_mode) && log.st_nlink == 1)
+        hand_over(self.log_path, user);
+    if (data_directory && access(data_directory, F_OK) < 0 && directory_make(data_directory, 0700, NULL) == 0)
+        hand_over(data_directory, user);
+    if (identity_become(user) < 0)
+        log_fatal("cannot become %s: %s", name, strerror(errno));
+    prctl(PR_SET_DUMPABLE, 1);
+}
+
+static void enter_core_directory(const char *data_directory)
+{
+    AUTO(memory) char *log_directory = self.log_path ? path_directory(self.log_path) : NULL;
+    const char *places[] = { log_directory, data_directory, "/var/tmp" };
+    for (size_t index = 0; index < LENGTH_OF(places); index++)
+        if (places[index] && access(places[index], W_OK) == 0 && chdir(places[index]) == 0)
+            return;
+}
+
+static void raise_limit(int resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+void daemon_start(const struct daemon_options *options, const struct daemon_places *places)
+{
+    struct error err;
+    self.options = *options;
+    self.fixed_log_path = absolute(options->log_path);
+    signal(SIGPIPE, SIG_IGN);
+    map_seed_randomly();
+    raise_limit(RLIMIT_NOFILE);
+    raise_limit(RLIMIT_CORE);
+    umask(022);
+
+    choose_log(places->log_path, places->log_level);
+    if (open_log(&err) < 0)
+        log_fatal_failure(&err);
+    if (!options->foreground && !options->systemd)
+        detach();
+    if (places->pid_path)
+        take_pid_file(places->pid_path);
+    if (places->user)
+        become(places->user, places->data_directory);
+    if (!options->foreground || options->change_directory)
+        enter_core_directory(places->data_directory);
+}
+
+void daemon_ready(void)
+{
+    sd_notify(0, "READY=1");
+    if (self.ready)
+        return;
+    self.ready = true;
+    if (!daemon_logs_to_stderr())
+        open_log(NULL);
+    if (self.starter < 0)
+        return;
+    AUTO(descriptor) int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int standard = STDIN_FILENO; nothing >= 0 && standard <= STDERR_FILENO; standard++)
+        dup2(nothing, standard);
+    descriptor_write(self.starter, "", 1);
+    descriptor_cleanup(&self.starter);
+}
+
+void daemon_finish(void)
+{
+    sd_notify(0, "STOPPING=1");
+    if (self.pid_path)
+        unlink(self.pid_path);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    if (number == SIGHUP)
+        self.handlers.reconfigure(self.handlers.context);
+    else if (number == SIGUSR2)
+        self.handlers.reopen_log(self.handlers.context);
+    else
+        self.handlers.stop(self.handlers.context);
+}
+
+void daemon_watch_signals(uv_loop_t *loop, const struct daemon_signal_handlers *handlers)
+{
+    self.handlers = *handlers;
+    for (size_t index = 0; index < LENGTH_OF(watched_signals); index++) {
+        uv_signal_init(loop, &self.signals[index]);
+        uv_signal_start(&self.signals[index], on_signal, watched_signals[index]);
+        uv_unref((uv_handle_t *)&self.signals[index]);
+    }
+}

@@ -1,0 +1,151 @@
+#include "common/daemon/program.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/base.h"
+#include "common/base/map.h"
+
+#define DESCRIPTORS_MAX 8
+
+struct watch {
+    void (*exited)(void *context, int status);
+    void *context;
+};
+
+static uv_signal_t child_signal;
+static struct map watches; /* by pid */
+
+static bool reap(pid_t pid)
+{
+    int status;
+    if (!map_get(&watches, (uint64_t)pid) || waitpid(pid, &status, WNOHANG) != pid)
+        return false;
+    AUTO(memory) struct watch *watch = map_remove(&watches, (uint64_t)pid);
+    if (watch->exited)
+        watch->exited(watch->context, status);
+    return true;
+}
+
+static void on_child_signal(uv_signal_t *handle, int number)
+{
+    for (;;) {
+        siginfo_t child = { 0 };
+        if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || !child.si_pid)
+            return;
+        /* One that is not watched was orphaned to us, or started by the process that we were before an exec. */
+        if (!reap(child.si_pid))
+            waitpid(child.si_pid, NULL, WNOHANG);
+    }
+}
+
+void program_watch(uv_loop_t *loop, pid_t pid, void (*exited)(void *context, int status), void *context)
+{
+    map_put(&watches, (uint64_t)pid, memory_copy(&(struct watch){ exited, context }, sizeof(struct watch)));
+    if (child_signal.loop)
+        return;
+    uv_signal_init(loop, &child_signal);
+    uv_signal_start(&child_signal, on_child_signal, SIGCHLD);
+    uv_unref((uv_handle_t *)&child_signal);
+    raise(SIGCHLD); /* this first child may be gone already */
+}
+
+pid_t program_spawn(char *const *arguments, char *const *environment, const int *descriptors, size_t descriptor_count)
+{
+    assert(descriptor_count <= DESCRIPTORS_MAX);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int lifted[DESCRIPTORS_MAX]; /* above the targets, so that placing one cannot overwrite another */
+    for (int target = 0; target < (int)descriptor_count; target++) {
+        int source = descriptors[target];
+        lifted[target] = source >= 0 && source < target ? fcntl(source, F_DUPFD_CLOEXEC, DESCRIPTORS_MAX) : -1;
+        if (source < 0)
+            posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0);
+        else
+            posix_spawn_file_actions_adddup2(&actions, lifted[target] >= 0 ? lifted[target] : source, target);
+    }
+
+    posix_spawnattr_t attributes;
+    sigset_t none, changed;
+    sigemptyset(&none);
+    sigfillset(&changed);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &changed);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    pid_t pid;
+    int status = posix_spawn(&pid, arguments[0], &actions, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    for (size_t index = 0; index < descriptor_count; index++)
+        if (lifted[index] >= 0)
+            close(lifted[index]);
+    errno = status;
+    return status ? -1 : pid;
+}
+
+struct run {
+    struct program program;
+    char *path;
+    pid_t pid;
+    char *failure;
+    uv_timer_t timer;
+};
+
+static void release(uv_handle_t *timer)
+{
+    struct run *run = timer->data;
+    if (run->program.ended)
+        run->program.ended(run->program.context, run->failure);
+    else if (run->failure)
+        log_error("%s", run->failure);
+    free(run->path);
+    free(run->failure);
+    free(run);
+}
+
+static void on_exited(void *context, int status)
+{
+    struct run *run = context;
+    if (!run->failure && WIFSIGNALED(status))
+        run->failure = string_format("%s was killed by signal %d", run->path, WTERMSIG(status));
+    else if (!run->failure && status)
+        run->failure = string_format("%s exited with status %d", run->path, WEXITSTATUS(status));
+    uv_close((uv_handle_t *)&run->timer, release);
+}
+
+/* Does not wait for the process, which may be stuck beyond killing. */
+static void on_timeout(uv_timer_t *timer)
+{
+    struct run *run = timer->data;
+    run->failure = string_format("%s was killed after %u seconds", run->path, run->program.timeout_seconds);
+    kill(-run->pid, SIGKILL);
+    ((struct watch *)map_get(&watches, (uint64_t)run->pid))->exited = NULL;
+    uv_close((uv_handle_t *)timer, release);
+}
+
+void program_run(uv_loop_t *loop, const struct program *program)
+{
+    struct run *run = NEW(struct run);
+    run->program = *program;
+    run->path = string_copy(program->arguments->items[0]);
+    uv_timer_init(loop, &run->timer);
+    run->timer.data = run;
+
+    AUTO(vector) struct vector arguments = vector_copy(program->arguments);
+    AUTO(vector) struct vector environment = vector_copy(program->environment);
+    run->pid =
+        program_spawn(strings_terminated(&arguments), strings_terminated(&environment), (int[]){ -1, -1, -1 }, 3);
+    if (run->pid < 0) {
+        run->failure = string_format("cannot run %s: %s", run->path, strerror(errno));
+        uv_close((uv_handle_t *)&run->timer, release);
+        return;
+    }
+    program_watch(loop, run->pid, on_exited, run);
+    if (program->timeout_seconds && program->timeout_seconds != UNLIMITED)
+        uv_timer_start(&run->timer, on_timeout, program->timeout_seconds * UINT64_C(1000), 0);
+}

@@ -1,0 +1,27 @@
+/* Running a site's program from an event loop. It uses posix_spawn, whose cost does not grow with the daemon. The
+ * program gets a session of its own, no input, default signals, and exactly the environment that it is given. */
+#pragma once
+
+#include <uv.h>
+
+#include "common/base/error.h"
+#include "common/base/vector.h"
+
+struct program {
+    const struct vector *arguments; /* the first is its path */
+    const struct vector *environment;
+    uint32_t timeout_seconds; /* after which its process group is killed; 0 for none */
+    /* `failure` is NULL if it exited with status 0, and otherwise a phrase such as "/etc/prolog exited with status 3".
+     * Always called from the loop, also if it could not be started. May be NULL: a failure is then logged. */
+    void (*ended)(void *context, const char *failure);
+    void *context;
+};
+
+void program_run(uv_loop_t *loop, const struct program *program);
+
+/* Starts a process with `descriptors[i]` as its descriptor i; -1 gives /dev/null. Returns its pid, or -1 with errno
+ * set. Pass the pid to program_watch(), or wait for it. */
+pid_t program_spawn(char *const *arguments, char *const *environment, const int *descriptors, size_t descriptor_count);
+/* Reaps a child when it exits. `exited` may be NULL. From the first call on, every child of the process is reaped here,
+ * so nothing else may wait for one. A watch does not keep the loop alive. */
+void program_watch(uv_loop_t *loop, pid_t pid, void (*exited)(void *context, int status), void *context);

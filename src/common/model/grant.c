@@ -1,0 +1,43 @@
+#include "common/model/grant.h"
+
+#include "common/base/base.h"
+#include "common/model/tres.h"
+#include "common/text/hostlist.h"
+
+static const struct field grant_fields[] = {
+    FIELD(grant, 1, node),       FIELD(grant, 2, cpu_count),          FIELD(grant, 3, cores),
+    FIELD(grant, 4, memory_mib), FIELD_RECORDS(grant, 5, gres, gres), FIELD(grant, 6, task_count),
+    FIELD(grant, 7, task_ids),   FIELD(grant, 8, released),
+};
+DEFINE_RECORD(grant);
+
+struct grant *grants_find(const struct vector *grants, const char *node)
+{
+    VECTOR_EACH (struct grant, grant, grants)
+        if (string_equal(grant->node, node))
+            return grant;
+    return NULL;
+}
+
+char *grants_node_list(const struct vector *grants)
+{
+    AUTO(vector) struct vector names = { 0 };
+    VECTOR_EACH (const struct grant, grant, grants)
+        vector_add(&names, grant->node);
+    return hostlist_fold(&names);
+}
+
+void grants_add_tres(const struct vector *grants, struct vector *tres)
+{
+    uint64_t cpus = 0, memory_mib = 0;
+    VECTOR_EACH (const struct grant, grant, grants) {
+        cpus += grant->cpu_count;
+        memory_mib += grant->memory_mib;
+    }
+    tres_add(tres, "cpu", cpus);
+    if (memory_mib)
+        tres_add(tres, "mem", memory_mib);
+    tres_add(tres, "node", grants->count);
+    VECTOR_EACH (const struct grant, grant, grants)
+        tres_add_gres(tres, &grant->gres, 1);
+}

@@ -1,0 +1,177 @@
+#include "common/model/job.h"
+
+#include "common/base/base.h"
+#include "common/model/step.h"
+#include "common/text/index_set.h"
+#include "common/text/number.h"
+
+static const struct field job_fields[] = {
+    FIELD(job, 1, id),
+    FIELD(job, 2, attempt),
+    FIELD(job, 3, state),
+    FIELD(job, 4, hold),
+    FIELD_POINTER(job, 5, needs, job_needs),
+    FIELD_POINTER(job, 6, details, job_details),
+    FIELD(job, 7, reason),
+    FIELD(job, 8, array_id),
+    FIELD(job, 9, array_task_id),
+    FIELD(job, 10, array_tasks),
+    FIELD(job, 11, array_throttle),
+    FIELD(job, 12, het_id),
+    FIELD(job, 13, het_offset),
+    FIELD(job, 14, het_size),
+    FIELD_RECORDS(job, 15, dependencies, dependency),
+    FIELD(job, 16, submit_time),
+    FIELD(job, 17, eligible_time),
+    FIELD(job, 18, begin_time),
+    FIELD(job, 19, start_time),
+    FIELD(job, 20, end_time),
+    FIELD(job, 21, suspend_time),
+    FIELD(job, 22, preempt_time),
+    FIELD(job, 23, suspended_seconds),
+    FIELD(job, 24, priority),
+    FIELD(job, 25, partition),
+    FIELD(job, 26, time_limit_minutes),
+    FIELD(job, 27, node_count),
+    FIELD(job, 28, cpu_count),
+    FIELD(job, 29, task_count),
+    FIELD(job, 30, billing),
+    FIELD(job, 31, node_list),
+    FIELD(job, 32, batch_host),
+    FIELD_RECORDS(job, 33, grants, grant, .traits = FIELD_DETAIL),
+    FIELD(job, 34, next_step_id, .traits = FIELD_DETAIL),
+    FIELD(job, 35, configuring),
+    FIELD(job, 36, completing),
+    FIELD(job, 37, cancelled_by_user, .traits = FIELD_DETAIL),
+    FIELD(job, 38, cancelled_by_uid, .traits = FIELD_DETAIL),
+    FIELD(job, 39, exit_status),
+    FIELD(job, 40, worst_step_status, .traits = FIELD_DETAIL),
+    FIELD(job, 41, failure, .traits = FIELD_DETAIL),
+    FIELD(job, 42, failed_node, .traits = FIELD_DETAIL),
+    FIELD(job, 43, forgotten_worst_status, .traits = FIELD_DETAIL),
+    FIELD(job, 44, forgotten_task_failed, .traits = FIELD_DETAIL),
+};
+DEFINE_RECORD(job);
+
+static const struct field job_selector_fields[] = {
+    FIELD(job_selector, 1, job_id),     FIELD(job_selector, 2, tasks),      FIELD(job_selector, 3, names_component),
+    FIELD(job_selector, 4, het_offset), FIELD(job_selector, 5, names_step), FIELD(job_selector, 6, step_id),
+};
+DEFINE_RECORD(job_selector);
+
+enum job_state job_shown_state(const struct job *job)
+{
+    if (job->completing)
+        return JOB_COMPLETING;
+    if (job->state == JOB_RUNNING && job->configuring)
+        return JOB_CONFIGURING;
+    return job->state == JOB_PENDING && job->hold == HOLD_SPECIAL_EXIT ? JOB_SPECIAL_EXIT : job->state;
+}
+
+void job_format_array_tasks(struct buffer *out, const struct job *job)
+{
+    if (!job->array_tasks.count) {
+        buffer_add_number(out, job->array_task_id);
+        return;
+    }
+    index_set_format(out, &job->array_tasks);
+    if (job->array_throttle)
+        buffer_format(out, "%%%u", job->array_throttle);
+}
+
+void job_format_id(struct buffer *out, const struct job *job)
+{
+    if (job->array_id) {
+        buffer_add_number(out, job->array_id);
+        buffer_add(out, job->array_tasks.count ? "_[" : "_");
+        job_format_array_tasks(out, job);
+        buffer_add(out, job->array_tasks.count ? "]" : "");
+    } else if (job->het_id) {
+        buffer_format(out, "%u+%u", job->het_id, job->het_offset);
+    } else {
+        buffer_add_number(out, job->id);
+    }
+}
+
+const char *job_partition(const struct job *job)
+{
+    return job->partition && job->state != JOB_PENDING ? job->partition : job->needs->partition;
+}
+
+uint32_t job_time_limit_minutes(const struct job *job)
+{
+    return job->time_limit_minutes && job->state != JOB_PENDING ? job->time_limit_minutes
+                                                                : job->needs->time_limit_minutes;
+}
+
+int64_t job_elapsed_seconds(const struct job *job, int64_t now)
+{
+    if (job->state == JOB_PENDING || !job->start_time)
+        return 0;
+    int64_t until = job_finished(job) ? job->end_time : job->state == JOB_SUSPENDED ? job->suspend_time : now;
+    return MAX(until - job->start_time - job->suspended_seconds, 0);
+}
+
+void job_add_allocated_tres(const struct job *job, struct vector *tres)
+{
+    if (!job->grants.count)
+        return;
+    AUTO(tres_list) struct vector held = { 0 };
+    grants_add_tres(&job->grants, &held);
+    VECTOR_EACH (const struct tres, amount, &held) {
+        tres_add(tres, amount->name, amount->count);
+        if (string_equal(amount->name, "node"))
+            tres_add(tres, "billing", job->billing);
+    }
+    job_needs_add_license_tres(job->needs, tres);
+}
+
+static bool parse_selector(char *text, struct job_selector *selector)
+{
+    char *step = text, *component = strsep(&step, "."), *tasks = strsep(&component, "+"), *job = strsep(&tasks, "_");
+    selector->names_component = component != NULL;
+    selector->names_step = step != NULL;
+    char *throttle = tasks ? strchr(tasks, '%') : NULL; /* squeue prints it, and people paste it */
+    if (throttle)
+        memmove(throttle, throttle + strcspn(throttle, "]"), strlen(throttle + strcspn(throttle, "]")) + 1);
+    return number_parse_u32(job, &selector->job_id, NULL) == 0 && selector->job_id &&
+           (!tasks || string_equal(tasks, "*") ||
+            index_set_parse(tasks, INDEX_SET_LIMIT, &selector->tasks, NULL) == 0) &&
+           (!component || number_parse_u32(component, &selector->het_offset, NULL) == 0) &&
+           (!step || step_id_parse(step, &selector->step_id, NULL) == 0);
+}
+
+int job_selectors_parse(const char *text, struct vector *selectors, struct error *err)
+{
+    while (text && *(text += strspn(text, ", "))) {
+        size_t length = strcspn(text, ", [");
+        if (text[length] == '[') {
+            length += strcspn(text + length, "]");
+            length += strcspn(text + length, ", ");
+        }
+        AUTO(memory) char *item = string_copy_length(text, length);
+        AUTO(job_selector) struct job_selector *selector = NEW(struct job_selector);
+        if (!parse_selector(item, selector))
+            return error_set(err, ERROR_INVALID_JOB, NULL, "Invalid job id: %.*s", (int)length, text);
+        vector_add(selectors, STEAL(selector));
+        text += length;
+    }
+    return 0;
+}
+
+void job_selector_format(struct buffer *out, const struct job_selector *selector)
+{
+    buffer_add_number(out, selector->job_id);
+    if (selector->tasks.count) {
+        bool several = index_set_count(&selector->tasks) > 1;
+        buffer_add(out, several ? "_[" : "_");
+        index_set_format(out, &selector->tasks);
+        buffer_add(out, several ? "]" : "");
+    }
+    if (selector->names_component)
+        buffer_format(out, "+%u", selector->het_offset);
+    if (selector->names_step) {
+        buffer_add_char(out, '.');
+        step_id_format(out, selector->step_id);
+    }
+}

@@ -1,0 +1,189 @@
+/* What a user asks for. A request has two halves: its needs, which decide where and when it may run, and its details,
+ * which do not. In the controller both are immutable and shared, so a million like jobs hold one copy of each, and jobs
+ * with the same needs are one shape to the scheduler. */
+#pragma once
+
+#include "common/model/record.h"
+
+#define MEMORY_ALL UNLIMITED64 /* --mem=0 */
+
+enum choice {
+    CHOICE_DEFAULT,
+    CHOICE_YES,
+    CHOICE_NO,
+};
+
+enum sharing {
+    SHARING_DEFAULT,
+    SHARING_EXCLUSIVE,      /* --exclusive */
+    SHARING_EXCLUSIVE_USER, /* --exclusive=user */
+    SHARING_OVERSUBSCRIBE,  /* --oversubscribe */
+    SHARING_EXCLUSIVE_TOPOLOGY,
+};
+
+struct job_needs {
+    /* The controller sets these four from the credential, whatever the client sent. */
+    uint32_t uid;
+    uint32_t gid;
+    char *user_name;
+    char *group_name;
+
+    char *partition; /* one, or several with commas */
+    char *account;
+    char *qos;
+    char *reservation;
+    char *licenses; /* "matlab:2,scratch" */
+    char *features; /* --constraint */
+    char *preferred_features;
+    char *extra;
+    char *required_nodes; /* host lists, as written: with --distribution=arbitrary, a name for each task */
+    char *excluded_nodes;
+
+    uint32_t min_nodes;
+    uint32_t max_nodes;
+    uint32_t task_count;
+    uint32_t cpus_per_task;
+    uint32_t tasks_per_node;
+    uint32_t tasks_per_socket;
+    uint32_t tasks_per_core;
+    uint32_t tasks_per_gpu;
+    uint32_t cpus_per_gpu;
+    uint32_t min_cpus_per_node;
+    uint32_t sockets_per_node;
+    uint32_t cores_per_socket;
+    uint32_t threads_per_core;
+    uint32_t specialized_cores; /* --core-spec */
+    char *distribution;         /* as written: "cyclic", "block:cyclic,Pack", "plane=4" */
+
+    /* At most one of the three. */
+    uint64_t memory_per_node_mib;
+    uint64_t memory_per_cpu_mib;
+    uint64_t memory_per_gpu_mib;
+    uint64_t tmp_disk_mib;
+
+    /* As gres_parse() reads them: --gpus=a100:2 is "gpu:a100:2" for the job, and --gres is for each node. */
+    char *gres_per_job;
+    char *gres_per_node;
+    char *gres_per_socket;
+    char *gres_per_task;
+    char *gres_flags;
+
+    uint32_t time_limit_minutes; /* --time=0 is UNLIMITED */
+    uint32_t time_min_minutes;
+    int64_t deadline;
+    int32_t nice;
+    uint32_t priority; /* set by an operator, in place of the computed one */
+
+    enum sharing sharing;
+    bool contiguous;
+    bool overcommit;
+    bool spread;
+    bool use_min_nodes;
+    uint32_t switches;
+    uint32_t switches_wait_seconds;
+    uint32_t segment_size;
+
+    /* The value is the first partition's default, and gives way to that of the partition where the job runs. */
+    bool memory_defaulted;
+    bool time_limit_defaulted;
+};
+DECLARE_RECORD(job_needs);
+
+enum mail_event {
+    MAIL_BEGIN = 1 << 0,
+    MAIL_END = 1 << 1,
+    MAIL_FAIL = 1 << 2,
+    MAIL_REQUEUE = 1 << 3,
+    MAIL_INVALID_DEPENDENCY = 1 << 4,
+    MAIL_TIME_LIMIT = 1 << 5,
+    MAIL_TIME_LIMIT_90 = 1 << 6,
+    MAIL_TIME_LIMIT_80 = 1 << 7,
+    MAIL_TIME_LIMIT_50 = 1 << 8,
+    MAIL_ARRAY_TASKS = 1 << 9,
+};
+
+enum job_kind {
+    JOB_BATCH,       /* sbatch: lasts as long as its script */
+    JOB_SINGLE_STEP, /* srun: lasts as long as its first step */
+    JOB_INTERACTIVE, /* salloc: lasts until its client releases it or goes away */
+    JOB_DETACHED,    /* salloc --no-shell: lasts until it is cancelled */
+};
+
+struct job_details {
+    enum job_kind kind;
+    char *name;
+    char *comment;
+    char *admin_comment;
+    char *wckey;
+    char *command; /* the script's path */
+    char *submit_line;
+    char *submit_host;
+    char *work_directory;
+    char *input; /* patterns, as written */
+    char *output;
+    char *error;
+    enum choice append; /* --open-mode */
+    enum choice requeue;
+    enum choice kill_on_invalid_dependency;
+    bool survive_node_failure; /* --no-kill */
+    bool reboot;
+    uint32_t mail_events;
+    char *mail_user;
+    uint32_t warning_signal; /* --signal */
+    uint32_t warning_seconds;
+    bool warn_batch_shell;
+    char *cpu_bind; /* defaults for the job's steps, as written */
+    char *memory_bind;
+    char *gpu_bind;
+    char *gather_frequency; /* --acctg-freq */
+
+    /* The controller sets the rest. */
+    uint32_t array_min;
+    uint32_t array_max;
+    uint32_t array_step;
+    uint32_t array_count;
+    struct digest script; /* where the store keeps the script, and the encoded job_context */
+    struct digest context;
+};
+DECLARE_RECORD(job_details);
+
+struct resource_limit {
+    uint32_t resource; /* RLIMIT_* */
+    uint64_t soft;
+};
+DECLARE_RECORD(resource_limit);
+
+/* What a script or a step inherits from its submitter. The controller stores it without reading it. */
+struct job_context {
+    struct vector environment;
+    struct vector arguments; /* after the script's name */
+    uint32_t umask;
+    struct vector limits;   /* of struct resource_limit */
+    int32_t process_nice;   /* the submitter's, for PropagatePrioProcess */
+    bool login_environment; /* start from the user's login environment, with `environment` on top */
+    char *submit_directory;
+};
+DECLARE_RECORD(job_context);
+
+struct job_request {
+    struct job_needs needs;
+    struct job_details details;
+    char *array;      /* "1-100:2%10" */
+    char *dependency; /* "afterok:12,singleton" */
+    int64_t begin_time;
+    bool hold;
+};
+DECLARE_RECORD(job_request);
+
+/* The least that the needs come to, before any node is known. */
+uint32_t job_needs_node_count(const struct job_needs *needs);
+uint32_t job_needs_task_count(const struct job_needs *needs);
+uint32_t job_needs_cpu_count(const struct job_needs *needs);
+uint32_t job_needs_cpus_per_node(const struct job_needs *needs);
+/* Adds cpu, mem, node, each GRES and each license to a list of struct tres. */
+void job_needs_add_tres(const struct job_needs *needs, struct vector *tres);
+void job_needs_add_license_tres(const struct job_needs *needs, struct vector *tres);
+
+/* "BEGIN,END", in any case. */
+int mail_events_parse(const char *text, uint32_t *ret_events, struct error *err);
+void mail_events_format(struct buffer *out, uint32_t events);

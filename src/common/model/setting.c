@@ -1,0 +1,23 @@
+#include "common/model/setting.h"
+
+#include "common/base/base.h"
+
+static const struct field setting_fields[] = {
+    FIELD(setting, 1, key),
+    FIELD(setting, 2, value),
+};
+DEFINE_RECORD(setting);
+
+void settings_add(struct vector *settings, const char *key, const char *value)
+{
+    vector_add(settings, setting_copy(&(struct setting){ (char *)key, (char *)value }));
+}
+
+const char *settings_find(const struct vector *settings, const char *key)
+{
+    const char *value = NULL;
+    VECTOR_EACH (const struct setting, setting, settings)
+        if (string_equal_fold(setting->key, key))
+            value = string_or(setting->value, "");
+    return value;
+}

@@ -1,0 +1,14 @@
+/* A Key=Value pair, as a configuration file or `scontrol update` gives it. */
+#pragma once
+
+#include "common/model/record.h"
+
+struct setting {
+    char *key; /* ends in + or - for Key+=Value and Key-=Value */
+    char *value;
+};
+DECLARE_RECORD(setting);
+
+void settings_add(struct vector *settings, const char *key, const char *value);
+/* The last value of the key, in any case, or NULL. An empty value is "". */
+const char *settings_find(const struct vector *settings, const char *key);

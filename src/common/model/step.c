@@ -1,0 +1,68 @@
+#include "common/model/step.h"
+
+#include "common/base/base.h"
+#include "common/text/number.h"
+
+static const struct field step_key_fields[] = {
+    FIELD(step_key, 1, job_id),
+    FIELD(step_key, 2, attempt),
+    FIELD(step_key, 3, step_id),
+};
+DEFINE_RECORD(step_key);
+
+static const struct field step_fields[] = {
+    FIELD_EMBEDDED(step, 1, key, step_key),
+    FIELD(step, 2, state),
+    FIELD(step, 3, name),
+    FIELD(step, 4, start_time),
+    FIELD(step, 5, end_time),
+    FIELD(step, 6, time_limit_minutes),
+    FIELD(step, 7, node_count),
+    FIELD(step, 8, task_count),
+    FIELD(step, 9, cpu_count),
+    FIELD(step, 10, cpus_per_task),
+    FIELD(step, 11, node_list),
+    FIELD_RECORDS(step, 12, grants, grant, .traits = FIELD_DETAIL),
+    FIELD(step, 13, distribution),
+    FIELD(step, 14, submit_line, .traits = FIELD_DETAIL),
+    FIELD(step, 15, overlaps),
+    FIELD(step, 16, hidden),
+    FIELD(step, 17, kill_on_bad_exit),
+    FIELD(step, 18, survive_node_failure),
+    FIELD(step, 19, client_host),
+    FIELD(step, 20, client_port),
+    FIELD(step, 21, client_pid),
+    FIELD(step, 22, client_key, .traits = FIELD_SECRET),
+    FIELD(step, 23, verdict),
+    FIELD(step, 24, exit_status),
+    FIELD_EMBEDDED(step, 25, usage, usage, .traits = FIELD_DETAIL),
+    FIELD(step, 26, array_id, .traits = FIELD_DERIVED),
+    FIELD(step, 27, array_task_id, .traits = FIELD_DERIVED),
+    FIELD(step, 28, het_id, .traits = FIELD_DERIVED),
+    FIELD(step, 29, het_offset, .traits = FIELD_DERIVED),
+    FIELD(step, 30, uid, .traits = FIELD_DERIVED),
+    FIELD(step, 31, user_name, .traits = FIELD_DERIVED),
+    FIELD(step, 32, partition, .traits = FIELD_DERIVED),
+};
+DEFINE_RECORD(step);
+
+static const char *const step_names[] = { "interactive", "batch", "extern" }; /* from STEP_INTERACTIVE up */
+
+void step_id_format(struct buffer *out, uint32_t step_id)
+{
+    if (step_id - STEP_INTERACTIVE < LENGTH_OF(step_names))
+        buffer_add(out, step_names[step_id - STEP_INTERACTIVE]);
+    else
+        buffer_add_number(out, step_id);
+}
+
+int step_id_parse(const char *text, uint32_t *ret_step_id, struct error *err)
+{
+    for (uint32_t index = 0; index < LENGTH_OF(step_names); index++) {
+        if (string_equal_fold(text, step_names[index])) {
+            *ret_step_id = STEP_INTERACTIVE + index;
+            return 0;
+        }
+    }
+    return number_parse_u32(text, ret_step_id, err);
+}

@@ -1,0 +1,69 @@
+/* A step: processes started within a job. The batch script is one too. */
+#pragma once
+
+#include "common/model/grant.h"
+#include "common/model/job_state.h"
+#include "common/model/usage.h"
+
+/* Steps that srun starts are numbered from 0. These have names instead. */
+#define STEP_INTERACTIVE 0xfffffffaU
+#define STEP_BATCH 0xfffffffbU
+#define STEP_EXTERN 0xfffffffcU
+
+/* Names one run of a step, for good. */
+struct step_key {
+    uint32_t job_id;
+    uint32_t attempt;
+    uint32_t step_id;
+};
+DECLARE_RECORD(step_key);
+
+struct step {
+    struct step_key key;
+    enum job_state state;
+    char *name;
+    int64_t start_time;
+    int64_t end_time;
+    uint32_t time_limit_minutes; /* 0 for the job's */
+    uint32_t node_count;
+    uint32_t task_count;
+    uint32_t cpu_count;
+    uint32_t cpus_per_task;
+    char *node_list;
+    struct vector grants; /* of struct grant */
+    char *distribution;
+    char *submit_line;
+    bool overlaps; /* its resources do not count against those of other steps */
+    bool hidden;   /* our own errand, such as a broadcast: neither listed nor accounted */
+    bool kill_on_bad_exit;
+    bool survive_node_failure;
+
+    /* Where srun listens, and the key that seals the connections to it. */
+    char *client_host;
+    uint32_t client_port;
+    uint32_t client_pid;
+    struct digest client_key;
+
+    enum job_state verdict; /* how it will end, once it is being killed; JOB_PENDING until then */
+    uint32_t exit_status;   /* the worst of its tasks' */
+    struct usage usage;
+
+    /* From its job, for listings. */
+    uint32_t array_id;
+    uint32_t array_task_id;
+    uint32_t het_id;
+    uint32_t het_offset;
+    uint32_t uid;
+    char *user_name;
+    char *partition;
+};
+DECLARE_RECORD(step);
+
+static inline bool step_key_equal(struct step_key left, struct step_key right)
+{
+    return left.job_id == right.job_id && left.attempt == right.attempt && left.step_id == right.step_id;
+}
+
+/* "0", "batch", "extern" or "interactive". */
+void step_id_format(struct buffer *out, uint32_t step_id);
+int step_id_parse(const char *text, uint32_t *ret_step_id, struct error *err);

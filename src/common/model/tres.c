@@ -1,0 +1,88 @@
+#include "common/model/tres.h"
+
+#include "common/base/base.h"
+#include "common/model/gres.h"
+#include "common/text/number.h"
+
+static const struct field tres_fields[] = {
+    FIELD(tres, 1, name),
+    FIELD(tres, 2, count),
+};
+DEFINE_RECORD(tres);
+
+struct tres *tres_find(const struct vector *list, const char *name)
+{
+    VECTOR_EACH (struct tres, tres, list)
+        if (string_equal_fold(tres->name, name))
+            return tres;
+    return NULL;
+}
+
+uint64_t tres_count(const struct vector *list, const char *name)
+{
+    const struct tres *tres = tres_find(list, name);
+    return tres ? tres->count : 0;
+}
+
+void tres_set(struct vector *list, const char *name, uint64_t count)
+{
+    struct tres *tres = tres_find(list, name);
+    if (tres)
+        tres->count = count;
+    else
+        vector_add(list, tres_copy(&(struct tres){ (char *)name, count }));
+}
+
+void tres_add(struct vector *list, const char *name, uint64_t count)
+{
+    tres_set(list, name, tres_count(list, name) + count);
+}
+
+void tres_add_gres(struct vector *list, const struct vector *gres_list, uint64_t times)
+{
+    VECTOR_EACH (const struct gres, gres, gres_list) {
+        if (!gres->count)
+            continue;
+        AUTO(buffer) struct buffer name = { 0 };
+        buffer_add(&name, "gres/");
+        buffer_add(&name, gres->name);
+        tres_add(list, name.data, gres->count * times);
+        if (gres->type) {
+            buffer_format(&name, ":%s", gres->type);
+            tres_add(list, name.data, gres->count * times);
+        }
+    }
+}
+
+int tres_parse(const char *text, struct vector *list, struct error *err)
+{
+    AUTO(strings) struct vector items = strings_split(text, ", ");
+    VECTOR_EACH (char, name, &items) {
+        char *value = strrchr(name, '=');
+        if (!value || value == name)
+            return error_set(err, ERROR_INVALID, NULL, "\"%s\" is not NAME=COUNT, as in cpu=8 or gres/gpu=2", name);
+        *value++ = '\0';
+        string_lower(name);
+        uint64_t count = UNLIMITED64;
+        if (!number_is_unlimited(value) &&
+            (string_equal(name, "mem") ? size_parse_mib : number_parse_scaled)(value, &count, err) < 0)
+            return error_prefix(err, "%s", name);
+        tres_set(list, name, count);
+    }
+    return 0;
+}
+
+void tres_format(struct buffer *out, const struct vector *list)
+{
+    const char *separator = "";
+    VECTOR_EACH (const struct tres, tres, list) {
+        buffer_add(out, separator);
+        buffer_add(out, tres->name);
+        buffer_add_char(out, '=');
+        if (string_equal(tres->name, "mem"))
+            size_format_mib(out, tres->count);
+        else
+            buffer_add_number(out, tres->count);
+        separator = ",";
+    }
+}

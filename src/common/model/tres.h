@@ -1,0 +1,22 @@
+/* Trackable resources: amounts by name, such as cpu, mem (in MiB), node, billing, gres/gpu, gres/gpu:a100 and
+ * license/matlab. A list is a vector of struct tres, freed with AUTO(tres_list). */
+#pragma once
+
+#include "common/model/record.h"
+
+struct tres {
+    char *name;
+    uint64_t count;
+};
+DECLARE_RECORD(tres);
+
+struct tres *tres_find(const struct vector *list, const char *name);
+uint64_t tres_count(const struct vector *list, const char *name); /* 0 if absent */
+void tres_set(struct vector *list, const char *name, uint64_t count);
+void tres_add(struct vector *list, const char *name, uint64_t count);
+/* Adds `times` each struct gres of a list, as gres/NAME and, if it has a type, as gres/NAME:TYPE too. */
+void tres_add_gres(struct vector *list, const struct vector *gres_list, uint64_t times);
+
+/* "cpu=8,mem=4G,gres/gpu=2". A count of -1 is read as UNLIMITED64. Formatting keeps the list's order. */
+int tres_parse(const char *text, struct vector *list, struct error *err);
+void tres_format(struct buffer *out, const struct vector *list);

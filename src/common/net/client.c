@@ -1,0 +1,104 @@
+#include "common/net/client.h"
+
+#include "common/base/base.h"
+#include "common/base/clock.h"
+
+/* A waiter asks again this often, in case its controller has stopped without closing the connection. */
+#define WAIT_RENEWAL_MS 60000
+
+struct configuration *client_load_configuration(void)
+{
+    struct error err = { 0 };
+    AUTO(memory) char *path = configuration_locate(NULL, &err);
+    struct configuration *configuration = path ? configuration_load(path, CONFIGURATION_SETTINGS, &err) : NULL;
+    if (!configuration)
+        log_fatal_failure(&err);
+    return configuration;
+}
+
+struct client client_of(const struct configuration *configuration)
+{
+    return (struct client){ configuration, trust_of_cluster(configuration, ROLE_USER, ROLE_CONTROLLER), NULL, 0 };
+}
+
+void client_cleanup(struct client *client)
+{
+    connection_free(STEAL(client->connection));
+}
+
+int client_timeout_ms(const struct configuration *configuration)
+{
+    return (int)MAX(MIN(configuration->message_timeout_seconds, 3600), 1) * 1000;
+}
+
+int64_t client_patience_ms(const struct configuration *configuration)
+{
+    int64_t takeover_ms = MIN(configuration->controller_timeout_seconds, 3600) * INT64_C(1000);
+    int64_t timeout_ms = client_timeout_ms(configuration);
+    return configuration->controllers.count > 1 ? takeover_ms + 2 * timeout_ms : timeout_ms;
+}
+
+int64_t client_pause_ms(uint32_t failed_rounds)
+{
+    uint32_t longest_ms = MIN(4U << MIN(failed_rounds, 10), 500);
+    return longest_ms / 2 + randombytes_uniform(longest_ms / 2);
+}
+
+static bool worth_repeating(const struct error *failure)
+{
+    return failure->code == ERROR_CONNECTION || failure->code == ERROR_TIMEOUT || failure->code == ERROR_STANDBY;
+}
+
+static int give_up(const struct error *last, bool maybe_done, struct error *err)
+{
+    error_refuse(err, last->code == ERROR_TIMEOUT ? ERROR_TIMEOUT : ERROR_CONTROLLER_UNREACHABLE,
+                 "Is slurmctld running? The last attempt ended with: %s", last->message);
+    if (maybe_done)
+        error_notice(err, "The controller went silent after the request was sent, so its outcome is unknown.");
+    return -1;
+}
+
+static int call(struct client *client, const struct message_type *type, const void *request, void *reply, bool waits,
+                struct error *err)
+{
+    const struct vector *controllers = &client->configuration->controllers;
+    int timeout_ms = client_timeout_ms(client->configuration);
+    int64_t deadline_ms = clock_steady_ms() + client_patience_ms(client->configuration);
+    uint64_t nonce = type->once ? random_identifier() : 0;
+    bool maybe_done = false;
+    struct error failure = { 0 };
+
+    for (uint32_t failures = 1;; failures++) {
+        const struct controller_host *host = controllers->items[client->controller_index];
+        if (!client->connection)
+            client->connection = connection_open(host->address, host->port, &client->trust, timeout_ms, &failure);
+        if (client->connection) {
+            connection_set_timeout(client->connection, waits ? WAIT_RENEWAL_MS : timeout_ms);
+            if (connection_call(client->connection, type, nonce, request, reply, &failure) == 0)
+                return 0;
+            maybe_done |= type->once && failure.code != ERROR_STANDBY;
+        }
+        if (!worth_repeating(&failure) && !(waits && failures > 1 && failure.code == ERROR_AUTHENTICATION))
+            return error_copy(err, &failure);
+
+        client_cleanup(client);
+        client->controller_index = (client->controller_index + 1) % controllers->count;
+        if (failures % controllers->count)
+            continue;
+        if (!waits && clock_steady_ms() >= deadline_ms)
+            return give_up(&failure, maybe_done, err);
+        clock_sleep_ms(client_pause_ms(failures / controllers->count));
+    }
+}
+
+int client_call(struct client *client, const struct message_type *type, const void *request, void *reply,
+                struct error *err)
+{
+    return call(client, type, request, reply, false, err);
+}
+
+int client_wait(struct client *client, const struct message_type *type, const void *request, void *reply,
+                struct error *err)
+{
+    return call(client, type, request, reply, true, err);
+}

@@ -1,0 +1,141 @@
+#include "common/net/connection.h"
+
+#include <poll.h>
+
+#include "common/base/base.h"
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/net/socket.h"
+
+struct connection {
+    int socket;
+    int timeout_ms;
+    uint32_t last_call;
+    struct session session;
+    struct buffer frame;
+    struct buffer message;
+};
+
+static int network_failure(struct error *err)
+{
+    if (errno == ETIMEDOUT)
+        return error_refuse(err, ERROR_TIMEOUT, "The daemon accepted the connection, and then did not answer in time.");
+    return error_set(err, ERROR_CONNECTION, NULL, "the connection was lost: %s", strerror(errno));
+}
+
+static bool may_go_on(const struct connection *connection, short events)
+{
+    return errno == EINTR ||
+           (errno == EAGAIN && socket_wait(connection->socket, events, clock_steady_ms() + connection->timeout_ms));
+}
+
+static int send_frame(struct connection *connection, struct error *err)
+{
+    for (size_t done = 0; done < connection->frame.length;) {
+        ssize_t sent =
+            send(connection->socket, connection->frame.data + done, connection->frame.length - done, MSG_NOSIGNAL);
+        if (sent >= 0)
+            done += (size_t)sent;
+        else if (!may_go_on(connection, POLLOUT))
+            return network_failure(err);
+    }
+    return 0;
+}
+
+static int receive_exactly(struct connection *connection, size_t length, struct error *err)
+{
+    struct buffer *frame = &connection->frame;
+    buffer_truncate(frame, 0);
+    while (frame->length < length) {
+        size_t wanted = length - frame->length;
+        ssize_t got = recv(connection->socket, buffer_reserve(frame, wanted), wanted, 0);
+        if (got == 0)
+            errno = ECONNRESET;
+        if (got > 0)
+            buffer_commit(frame, (size_t)got);
+        else if (!may_go_on(connection, POLLIN))
+            return network_failure(err);
+    }
+    return 0;
+}
+
+static int receive_frame(struct connection *connection, size_t limit, struct error *err)
+{
+    if (receive_exactly(connection, FRAME_HEADER_SIZE, err) < 0)
+        return -1;
+    size_t length = frame_length(connection->frame.data);
+    if (length > limit)
+        return error_set(err, ERROR_PROTOCOL, NULL, "what answered does not speak Sluice's protocol");
+    return receive_exactly(connection, length, err);
+}
+
+struct connection *connection_open(const char *host, uint32_t port, const struct trust *trust, int timeout_ms,
+                                   struct error *err)
+{
+    int socket = socket_connect(host, port, timeout_ms, err);
+    if (socket < 0)
+        return NULL;
+    AUTO(connection) struct connection *connection = NEW(struct connection);
+    connection->socket = socket;
+    connection->timeout_ms = timeout_ms;
+    if (session_offer(&connection->session, trust, &connection->frame, err) < 0 || send_frame(connection, err) < 0 ||
+        receive_frame(connection, GREETING_SIZE_MAX, err) < 0 ||
+        session_confirm(&connection->session, trust, connection->frame.data, connection->frame.length, err) < 0)
+        return NULL;
+    return STEAL(connection);
+}
+
+void connection_free(struct connection *connection)
+{
+    if (!connection)
+        return;
+    descriptor_cleanup(&connection->socket);
+    session_cleanup(&connection->session);
+    buffer_cleanup(&connection->frame);
+    buffer_cleanup(&connection->message);
+    free(connection);
+}
+
+void connection_set_timeout(struct connection *connection, int timeout_ms)
+{
+    connection->timeout_ms = timeout_ms;
+}
+
+int connection_socket(const struct connection *connection)
+{
+    return connection->socket;
+}
+
+int connection_send(struct connection *connection, const struct message_type *type, uint32_t call, uint64_t nonce,
+                    const void *body, struct error *err)
+{
+    AUTO(buffer) struct buffer message = { 0 };
+    message_put(&message, type, call, nonce, body);
+    if (message.length > MESSAGE_SIZE_MAX)
+        return error_set(err, ERROR_TOO_LARGE, NULL, "the request has %zu bytes, and the limit is %d", message.length,
+                         MESSAGE_SIZE_MAX);
+    buffer_truncate(&connection->frame, 0);
+    session_seal(&connection->session, message.data, message.length, &connection->frame);
+    return send_frame(connection, err);
+}
+
+int connection_receive(struct connection *connection, struct message *ret_message, struct error *err)
+{
+    if (receive_frame(connection, FRAME_SIZE_MAX, err) < 0 ||
+        session_open(&connection->session, connection->frame.data, connection->frame.length, &connection->message,
+                     err) < 0)
+        return -1;
+    return message_parse(connection->message.data, connection->message.length, ret_message, err);
+}
+
+int connection_call(struct connection *connection, const struct message_type *type, uint64_t nonce, const void *request,
+                    void *reply, struct error *err)
+{
+    uint32_t call = ++connection->last_call;
+    if (connection_send(connection, type, call, nonce, request, err) < 0)
+        return -1;
+    for (struct message message; connection_receive(connection, &message, err) == 0;)
+        if (message_is_answer(&message) && message.call == call)
+            return message_get_reply(&message, type, reply, err);
+    return -1;
+}

@@ -1,0 +1,25 @@
+/* A blocking connection to one daemon, for programs without an event loop. */
+#pragma once
+
+#include "common/net/session.h"
+
+struct connection;
+
+/* `timeout_ms` bounds each later wait too. A network failure is ERROR_CONNECTION or ERROR_TIMEOUT; errno is
+ * ECONNREFUSED if nothing listens. */
+struct connection *connection_open(const char *host, uint32_t port, const struct trust *trust, int timeout_ms,
+                                   struct error *err);
+void connection_free(struct connection *connection);
+DEFINE_CLEANUP(connection)
+
+void connection_set_timeout(struct connection *connection, int timeout_ms);
+int connection_socket(const struct connection *connection);
+
+int connection_send(struct connection *connection, const struct message_type *type, uint32_t call, uint64_t nonce,
+                    const void *body, struct error *err);
+/* The message is valid until the next one is received. */
+int connection_receive(struct connection *connection, struct message *ret_message, struct error *err);
+
+/* Sends a request, and decodes its answer into a zeroed record. Both may be NULL. Other messages are passed over. */
+int connection_call(struct connection *connection, const struct message_type *type, uint64_t nonce, const void *request,
+                    void *reply, struct error *err);

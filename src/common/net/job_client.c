@@ -1,0 +1,50 @@
+#include "common/net/job_client.h"
+
+static void move_items(struct vector *to, struct vector *from)
+{
+    VECTOR_EACH (void, item, from)
+        vector_add(to, item);
+    from->count = 0;
+}
+
+int client_each_job_page(struct client *client, const struct job_query *query, job_page_handler *handler, void *context,
+                         struct error *err)
+{
+    struct job_query next = *query;
+    do {
+        AUTO(job_page_value) struct job_page page = { 0 };
+        if (client_call(client, &message_job_query, &next, &page, err) < 0 || handler(context, &page, err) < 0)
+            return -1;
+        next.after_job_id = page.continue_after;
+    } while (next.after_job_id);
+    return 0;
+}
+
+static int collect_page(void *context, struct job_page *page, struct error *err)
+{
+    struct job_page *all = context;
+    move_items(&all->jobs, &page->jobs);
+    move_items(&all->steps, &page->steps);
+    all->now = page->now;
+    return 0;
+}
+
+int client_query_jobs(struct client *client, const struct job_query *query, struct job_page *all, struct error *err)
+{
+    return client_each_job_page(client, query, collect_page, all, err);
+}
+
+int client_act_on_jobs(struct client *client, const struct job_action *action, struct job_action_reply *all,
+                       struct error *err)
+{
+    struct job_action next = *action;
+    do {
+        AUTO(job_action_reply_value) struct job_action_reply slice = { 0 };
+        if (client_call(client, &message_job_action, &next, &slice, err) < 0)
+            return -1;
+        all->done_count += slice.done_count;
+        move_items(&all->refusals, &slice.refusals);
+        next.after_job_id = slice.continue_after;
+    } while (next.after_job_id);
+    return 0;
+}

@@ -1,0 +1,280 @@
+#include "common/net/session.h"
+
+#include <arpa/inet.h>
+#include <munge.h>
+#include <stdio.h>
+
+#include "common/base/base.h"
+#include "common/base/identity.h"
+
+#define PROTOCOL_VERSION 1
+#define REFUSAL_MARK '!' /* begins a frame that is the server's reason for refusing, in plain text */
+#define STREAM_HEADER_SIZE crypto_secretstream_xchacha20poly1305_HEADERBYTES
+#define SEAL_SIZE crypto_secretstream_xchacha20poly1305_ABYTES
+
+struct greeting {
+    uint32_t version;
+    enum role role;
+    struct digest public_key;
+    char *cluster;
+    struct digest answers; /* the hash of the client's greeting; empty in that greeting itself */
+};
+DECLARE_RECORD(greeting);
+
+static const struct field greeting_fields[] = {
+    FIELD(greeting, 1, version), FIELD(greeting, 2, role),    FIELD(greeting, 3, public_key),
+    FIELD(greeting, 4, cluster), FIELD(greeting, 5, answers),
+};
+DEFINE_RECORD(greeting);
+
+static uint32_t uid_or_root(const char *name)
+{
+    uint32_t uid = 0;
+    if (name && !string_equal(name, "root"))
+        identity_parse_user(name, &uid, NULL, NULL);
+    return uid;
+}
+
+void trust_set_munge_socket(struct trust *trust, const char *auth_info)
+{
+    AUTO(memory)
+    char *path = string_after(auth_info, "/") ? string_copy(auth_info) : list_text_value(auth_info, "socket");
+    snprintf(trust->munge_socket, sizeof trust->munge_socket, "%s", string_or(path, ""));
+}
+
+struct trust trust_of_cluster(const struct configuration *configuration, enum role role, enum role server_role)
+{
+    struct trust trust = { .role = role, .server_role = server_role };
+    snprintf(trust.cluster, sizeof trust.cluster, "%s", string_or(configuration->cluster_name, ""));
+    trust.slurm_uid = uid_or_root(configuration->slurm_user);
+    trust.slurmd_uid = uid_or_root(configuration->slurmd_user);
+    trust_set_munge_socket(&trust, configuration->auth_info);
+    return trust;
+}
+
+struct trust trust_of_step(const struct digest *key)
+{
+    assert(!digest_empty(key));
+    return (struct trust){ .role = ROLE_STEP, .server_role = ROLE_STEP, .key = *key };
+}
+
+static void put_frame_header(struct buffer *out, size_t length)
+{
+    buffer_append(out, &(uint32_t){ htonl((uint32_t)length) }, FRAME_HEADER_SIZE);
+}
+
+void frame_put(struct buffer *out, const void *contents, size_t length)
+{
+    put_frame_header(out, length);
+    buffer_append(out, contents, length);
+}
+
+size_t frame_length(const void *header)
+{
+    uint32_t length;
+    memcpy(&length, header, sizeof length);
+    return ntohl(length);
+}
+
+static int munge_failure(munge_err_t status, const char *detail, struct error *err)
+{
+    switch (status) {
+    case EMUNGE_SOCKET:
+    case EMUNGE_TIMEOUT:
+        return error_set(err, ERROR_AUTHENTICATION, "Start it, for example with `systemctl start munge`.",
+                         "MUNGE is down: %s", detail);
+    case EMUNGE_CRED_INVALID:
+        return error_set(err, ERROR_AUTHENTICATION, "Copy one munge.key to every host, and restart munged.",
+                         "wrong MUNGE key: the two hosts do not have the same one");
+    case EMUNGE_CRED_EXPIRED:
+    case EMUNGE_CRED_REWOUND:
+        return error_set(err, ERROR_AUTHENTICATION, "Synchronize the clocks, for example with chrony.",
+                         "clock skew: the two hosts' clocks are too far apart for MUNGE (%s)", detail);
+    default:
+        return error_set(err, ERROR_AUTHENTICATION, NULL, "MUNGE refused a credential: %s", detail);
+    }
+}
+
+static munge_ctx_t open_munge(const struct trust *trust)
+{
+    munge_ctx_t context = munge_ctx_create();
+    if (!context)
+        abort();
+    if (trust->munge_socket[0])
+        munge_ctx_set(context, MUNGE_OPT_SOCKET, trust->munge_socket);
+    munge_ctx_set(context, MUNGE_OPT_ZIP_TYPE, MUNGE_ZIP_NONE);
+    return context;
+}
+
+static int close_munge(munge_ctx_t context, munge_err_t status, struct error *err)
+{
+    if (status != EMUNGE_SUCCESS)
+        munge_failure(status, string_or(munge_ctx_strerror(context), munge_strerror(status)), err);
+    munge_ctx_destroy(context);
+    return status == EMUNGE_SUCCESS ? 0 : -1;
+}
+
+static int wrap_greeting(struct session *session, const struct trust *trust, struct buffer *wrapped, struct error *err)
+{
+    struct greeting greeting = { PROTOCOL_VERSION, trust->role, .cluster = (char *)trust->cluster,
+                                 .answers = session->client_greeting };
+    crypto_kx_keypair(session->public_key, session->secret_key);
+    memcpy(greeting.public_key.bytes, session->public_key, sizeof greeting.public_key.bytes);
+    record_encode(wrapped, &greeting_type, &greeting, 0);
+
+    if (!digest_empty(&trust->key)) {
+        uint8_t tag[crypto_auth_BYTES];
+        crypto_auth(tag, (const uint8_t *)wrapped->data, wrapped->length, trust->key.bytes);
+        buffer_append(wrapped, tag, sizeof tag);
+        return 0;
+    }
+    AUTO(memory) char *credential = NULL;
+    munge_ctx_t context = open_munge(trust);
+    if (close_munge(context, munge_encode(&credential, context, wrapped->data, (int)wrapped->length), err) < 0)
+        return -1;
+    buffer_truncate(wrapped, 0);
+    buffer_add(wrapped, credential);
+    return 0;
+}
+
+static int unwrap_with_key(const struct trust *trust, const uint8_t *wrapped, size_t length, struct greeting *greeting,
+                           struct error *err)
+{
+    size_t size = length - crypto_auth_BYTES;
+    if (length < crypto_auth_BYTES || crypto_auth_verify(wrapped + size, wrapped, size, trust->key.bytes) != 0)
+        return error_set(err, ERROR_AUTHENTICATION, NULL, "the other end does not have this step's key");
+    return record_decode(&greeting_type, greeting, wrapped, size, err);
+}
+
+static int unwrap_with_munge(const struct trust *trust, const char *wrapped, size_t length, struct greeting *greeting,
+                             struct credential *peer, struct error *err)
+{
+    AUTO(memory) char *credential = string_copy_length(wrapped, length);
+    AUTO(memory) void *payload = NULL;
+    int size = 0;
+    munge_ctx_t context = open_munge(trust);
+    if (close_munge(context, munge_decode(credential, context, &payload, &size, &peer->uid, &peer->gid), err) < 0 ||
+        record_decode(&greeting_type, greeting, payload, (size_t)size, err) < 0)
+        return -1;
+
+    uint32_t entitled = greeting->role == ROLE_NODE ? trust->slurmd_uid : trust->slurm_uid;
+    if (greeting->role >= ROLE_STEP || (greeting->role != ROLE_USER && peer->uid != 0 && peer->uid != entitled))
+        return error_set(err, ERROR_AUTHENTICATION, "Check SlurmUser and SlurmdUser in slurm.conf on both hosts.",
+                         "uid %u may not speak as a daemon of this cluster", peer->uid);
+    return 0;
+}
+
+static int unwrap_greeting(struct session *session, const struct trust *trust, const void *wrapped, size_t length,
+                           struct greeting *greeting, struct error *err)
+{
+    session->peer = (struct credential){ .uid = UINT32_MAX, .gid = UINT32_MAX };
+    if ((digest_empty(&trust->key) ? unwrap_with_munge(trust, wrapped, length, greeting, &session->peer, err)
+                                   : unwrap_with_key(trust, wrapped, length, greeting, err)) < 0)
+        return -1;
+    /* A client's greeting answers nothing, so neither side's can pass for the other's. */
+    if (greeting->version < 1 || !digest_equal(&greeting->answers, &session->client_greeting))
+        return error_set(err, ERROR_AUTHENTICATION, NULL, "the credential was not made for this connection");
+    session->peer.role = greeting->role;
+    return 0;
+}
+
+static int forget_secret(struct session *session, int derivation_status, struct error *err)
+{
+    sodium_memzero(session->secret_key, sizeof session->secret_key);
+    return derivation_status ? error_set(err, ERROR_AUTHENTICATION, NULL, "the other end's public key is unusable") : 0;
+}
+
+int session_offer(struct session *session, const struct trust *trust, struct buffer *out, struct error *err)
+{
+    AUTO(buffer) struct buffer wrapped = { 0 };
+    if (wrap_greeting(session, trust, &wrapped, err) < 0)
+        return -1;
+    session->client_greeting = digest_of(wrapped.data, wrapped.length);
+    frame_put(out, wrapped.data, wrapped.length);
+    return 0;
+}
+
+int session_accept(struct session *session, const struct trust *trust, const void *greeting, size_t length,
+                   struct buffer *out, struct error *err)
+{
+    AUTO(greeting_value) struct greeting client = { 0 };
+    AUTO(buffer) struct buffer answer = { 0 };
+    struct error refusal = { 0 };
+    int result = unwrap_greeting(session, trust, greeting, length, &client, &refusal);
+    session->client_greeting = digest_of(greeting, length);
+    if (result == 0)
+        result = wrap_greeting(session, trust, &answer, &refusal);
+    if (result == 0)
+        result =
+            forget_secret(session,
+                          crypto_kx_server_session_keys(session->receive_key, session->send_key, session->public_key,
+                                                        session->secret_key, client.public_key.bytes),
+                          &refusal);
+    if (result < 0) {
+        buffer_truncate(&answer, 0);
+        buffer_format(&answer, "%c%s\n%s", REFUSAL_MARK, refusal.message, refusal.hint);
+        error_copy(err, &refusal);
+    }
+    frame_put(out, answer.data, answer.length);
+    return result;
+}
+
+int session_confirm(struct session *session, const struct trust *trust, const void *greeting, size_t length,
+                    struct error *err)
+{
+    if (length && *(const char *)greeting == REFUSAL_MARK) {
+        AUTO(memory) char *refusal = string_copy_length((const char *)greeting + 1, length - 1);
+        char *hint = refusal, *message = strsep(&hint, "\n");
+        return error_set(err, ERROR_AUTHENTICATION, hint, "the server refused the connection: %s", message);
+    }
+    AUTO(greeting_value) struct greeting server = { 0 };
+    if (unwrap_greeting(session, trust, greeting, length, &server, err) < 0)
+        return -1;
+    if (server.role != trust->server_role)
+        return error_set(err, ERROR_AUTHENTICATION, "Check the ports in slurm.conf.",
+                         "another kind of daemon answered");
+    if (trust->cluster[0] && server.role != ROLE_DATABASE && !string_equal(trust->cluster, server.cluster))
+        return error_set(err, ERROR_AUTHENTICATION, "Check ClusterName and the ports in slurm.conf.",
+                         "cluster \"%s\" answered instead of \"%s\"", string_or(server.cluster, ""), trust->cluster);
+    return forget_secret(session,
+                         crypto_kx_client_session_keys(session->receive_key, session->send_key, session->public_key,
+                                                       session->secret_key, server.public_key.bytes),
+                         err);
+}
+
+/* Each direction's first frame begins with its stream's header. */
+void session_seal(struct session *session, const void *message, size_t length, struct buffer *out)
+{
+    put_frame_header(out, (session->has_sent ? 0 : STREAM_HEADER_SIZE) + length + SEAL_SIZE);
+    if (!session->has_sent) {
+        crypto_secretstream_xchacha20poly1305_init_push(
+            &session->sending, (uint8_t *)buffer_reserve(out, STREAM_HEADER_SIZE), session->send_key);
+        buffer_commit(out, STREAM_HEADER_SIZE);
+        session->has_sent = true;
+    }
+    crypto_secretstream_xchacha20poly1305_push(&session->sending, (uint8_t *)buffer_reserve(out, length + SEAL_SIZE),
+                                               NULL, message, length, NULL, 0, 0);
+    buffer_commit(out, length + SEAL_SIZE);
+}
+
+int session_open(struct session *session, const void *sealed, size_t length, struct buffer *message, struct error *err)
+{
+    size_t skipped = session->has_received ? 0 : STREAM_HEADER_SIZE;
+    if (length < skipped + SEAL_SIZE)
+        return error_set(err, ERROR_PROTOCOL, NULL, "a frame is too short");
+    if (!session->has_received)
+        crypto_secretstream_xchacha20poly1305_init_pull(&session->receiving, sealed, session->receive_key);
+    session->has_received = true;
+    buffer_truncate(message, 0);
+    if (crypto_secretstream_xchacha20poly1305_pull(&session->receiving, (uint8_t *)buffer_reserve(message, length),
+                                                   NULL, NULL, (const uint8_t *)sealed + skipped, length - skipped,
+                                                   NULL, 0) != 0)
+        return error_set(err, ERROR_PROTOCOL, NULL, "a frame was changed on its way");
+    buffer_commit(message, length - skipped - SEAL_SIZE);
+    return 0;
+}
+
+void session_cleanup(struct session *session)
+{
+    sodium_memzero(session, sizeof *session);
+}

@@ -1,0 +1,77 @@
+/* An authenticated, encrypted session, apart from any socket.
+ *
+ * Each side sends one greeting with its role and a fresh public key; the server's also names its cluster and hashes the
+ * client's. A greeting travels as a MUNGE credential, which says who sent it, or under a step's shared key. All later
+ * frames are sealed with libsodium's secretstream, so a replayed or redirected greeting is of no use.
+ *
+ * A frame is its length, in four bytes with the highest first, and its contents. */
+#pragma once
+
+#include <sodium.h>
+
+#include "common/conf/configuration.h"
+#include "common/wire/message.h"
+
+#define FRAME_HEADER_SIZE 4
+#define GREETING_SIZE_MAX 4096
+#define FRAME_SIZE_MAX (MESSAGE_SIZE_MAX + 64)
+
+enum role {
+    ROLE_USER,
+    ROLE_NODE,
+    ROLE_CONTROLLER,
+    ROLE_DATABASE,
+    ROLE_STEP, /* either end of a connection under a step's key */
+};
+
+/* How one end of a connection proves who it is, and whom it believes. It is copied by value. */
+struct trust {
+    enum role role;
+    enum role server_role; /* what a client expects to reach */
+    char cluster[64];      /* a server's own; what a client expects, unless it is empty */
+    /* Besides root, who may speak as a controller or slurmdbd, and as a node. */
+    uint32_t slurm_uid;
+    uint32_t slurmd_uid;
+    char munge_socket[108]; /* empty for MUNGE's default */
+    struct digest key;      /* used instead of MUNGE unless it is empty */
+};
+
+/* Looks up SlurmUser and SlurmdUser. One that does not exist on this machine leaves only root trusted. */
+struct trust trust_of_cluster(const struct configuration *configuration, enum role role, enum role server_role);
+struct trust trust_of_step(const struct digest *key);
+/* Takes the socket from AuthInfo's "socket=PATH", or from a bare path. */
+void trust_set_munge_socket(struct trust *trust, const char *auth_info);
+
+struct credential {
+    enum role role;
+    uint32_t uid;
+    uint32_t gid;
+};
+
+struct session {
+    struct credential peer;
+    uint8_t public_key[crypto_kx_PUBLICKEYBYTES];
+    uint8_t secret_key[crypto_kx_SECRETKEYBYTES];
+    uint8_t receive_key[crypto_kx_SESSIONKEYBYTES];
+    uint8_t send_key[crypto_kx_SESSIONKEYBYTES];
+    struct digest client_greeting;
+    crypto_secretstream_xchacha20poly1305_state receiving, sending;
+    bool has_received, has_sent;
+};
+
+/* The handshake, on a zeroed session. These block on munged. Each appends the frame to send, if there is one, to `out`;
+ * session_accept() does so also when it fails, to tell the client why. */
+int session_offer(struct session *session, const struct trust *trust, struct buffer *out, struct error *err);
+int session_accept(struct session *session, const struct trust *trust, const void *greeting, size_t length,
+                   struct buffer *out, struct error *err);
+int session_confirm(struct session *session, const struct trust *trust, const void *greeting, size_t length,
+                    struct error *err);
+
+/* Appends a frame. */
+void session_seal(struct session *session, const void *message, size_t length, struct buffer *out);
+/* Replaces the contents of `message` with those of a frame. */
+int session_open(struct session *session, const void *sealed, size_t length, struct buffer *message, struct error *err);
+void session_cleanup(struct session *session); /* wipes the keys */
+
+void frame_put(struct buffer *out, const void *contents, size_t length);
+size_t frame_length(const void *header);

@@ -1,0 +1,48 @@
+#include "common/wire/host_messages.h"
+
+static const struct field program_request_fields[] = {
+    FIELD_STRINGS(program_request, 1, arguments), FIELD_STRINGS(program_request, 2, environment),
+    FIELD(program_request, 3, timeout_seconds),   FIELD(program_request, 4, purpose),
+    FIELD(program_request, 5, subject),
+};
+DEFINE_RECORD(program_request);
+
+static const struct field program_result_fields[] = {
+    FIELD(program_result, 1, purpose),
+    FIELD(program_result, 2, subject),
+    FIELD(program_result, 3, failure),
+};
+DEFINE_RECORD(program_result);
+
+static const struct field file_addition_fields[] = {
+    FIELD(file_addition, 1, path),
+    FIELD(file_addition, 2, text),
+};
+DEFINE_RECORD(file_addition);
+
+const struct message_type message_host_run_program = {
+    .number = MESSAGES_HOST + 1,
+    .name = "host_run_program",
+    .body = &program_request_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_host_program_ended = {
+    .number = MESSAGES_HOST + 2,
+    .name = "host_program_ended",
+    .body = &program_result_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_host_append_file = {
+    .number = MESSAGES_HOST + 3,
+    .name = "host_append_file",
+    .body = &file_addition_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_host_database_connected = {
+    .number = MESSAGES_HOST + 4,
+    .name = "host_database_connected",
+    .access = ACCESS_DATABASE,
+};

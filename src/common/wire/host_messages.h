@@ -1,0 +1,37 @@
+/* Between the controller's core and the program that hosts it, which is slurmctld's server or a simulator. The core
+ * does no I/O, so it asks its host, in the same outbox as everything else. */
+#pragma once
+
+#include "common/wire/message.h"
+
+/* Run a site's program as SlurmUser. */
+struct program_request {
+    struct vector arguments;
+    struct vector environment;
+    uint32_t timeout_seconds; /* 0 for none */
+    uint32_t purpose;         /* not 0 to hear the result, with these two given back */
+    uint64_t subject;
+};
+DECLARE_RECORD(program_request);
+
+struct program_result {
+    uint32_t purpose;
+    uint64_t subject;
+    char *failure; /* NULL if it exited with status 0 */
+};
+DECLARE_RECORD(program_result);
+
+extern const struct message_type message_host_run_program, message_host_program_ended;
+
+/* Append the text to a file, as SlurmUser. */
+struct file_addition {
+    char *path;
+    char *text;
+};
+DECLARE_RECORD(file_addition);
+
+extern const struct message_type message_host_append_file;
+
+/* The host keeps a link to slurmdbd if one is configured. Each time that it is up, the core gets this as if slurmdbd
+ * had sent it. The core hears messages, not answers, so what passes over that link is one-way. */
+extern const struct message_type message_host_database_connected;

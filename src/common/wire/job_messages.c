@@ -1,0 +1,158 @@
+#include "common/wire/job_messages.h"
+
+static const struct field submit_request_fields[] = {
+    FIELD_RECORDS(submit_request, 1, components, job_request),
+    FIELD(submit_request, 2, script),
+    FIELD(submit_request, 3, context),
+    FIELD(submit_request, 4, test_only),
+    FIELD(submit_request, 5, immediate),
+    FIELD(submit_request, 6, notice),
+};
+DEFINE_RECORD(submit_request);
+
+static const struct field submit_reply_fields[] = {
+    FIELD(submit_reply, 1, job_id),
+    FIELD(submit_reply, 2, notice),
+    FIELD_RECORDS(submit_reply, 3, jobs, job),
+};
+DEFINE_RECORD(submit_reply);
+
+static const struct field job_filter_fields[] = {
+    FIELD_RECORDS(job_filter, 1, selectors, job_selector),
+    FIELD(job_filter, 2, uids),
+    FIELD(job_filter, 3, states),
+    FIELD_STRINGS(job_filter, 4, partitions),
+    FIELD_STRINGS(job_filter, 5, names),
+    FIELD_STRINGS(job_filter, 6, accounts),
+    FIELD_STRINGS(job_filter, 7, qos),
+    FIELD_STRINGS(job_filter, 8, reservations),
+    FIELD_STRINGS(job_filter, 9, licenses),
+    FIELD_STRINGS(job_filter, 10, wckeys),
+    FIELD_STRINGS(job_filter, 11, nodes),
+};
+DEFINE_RECORD(job_filter);
+
+static const struct field job_query_fields[] = {
+    FIELD_EMBEDDED(job_query, 1, filter, job_filter),
+    FIELD(job_query, 2, brief),
+    FIELD(job_query, 3, hidden_partitions),
+    FIELD(job_query, 4, steps),
+    FIELD(job_query, 5, finished_steps),
+    FIELD(job_query, 6, after_job_id),
+};
+DEFINE_RECORD(job_query);
+
+static const struct field job_page_fields[] = {
+    FIELD_RECORDS(job_page, 1, jobs, job),
+    FIELD_RECORDS(job_page, 2, steps, step),
+    FIELD(job_page, 3, continue_after),
+    FIELD(job_page, 4, now),
+};
+DEFINE_RECORD(job_page);
+
+static const struct field job_action_fields[] = {
+    FIELD(job_action, 1, kind),         FIELD_EMBEDDED(job_action, 2, filter, job_filter), FIELD(job_action, 3, signal),
+    FIELD(job_action, 4, target),       FIELD_RECORDS(job_action, 5, settings, setting),   FIELD(job_action, 6, text),
+    FIELD(job_action, 7, after_job_id),
+};
+DEFINE_RECORD(job_action);
+
+static const struct field job_refusal_fields[] = {
+    FIELD(job_refusal, 1, job),
+    FIELD_EMBEDDED(job_refusal, 2, failure, failure),
+};
+DEFINE_RECORD(job_refusal);
+
+static const struct field job_action_reply_fields[] = {
+    FIELD(job_action_reply, 1, done_count),
+    FIELD_RECORDS(job_action_reply, 2, refusals, job_refusal),
+    FIELD(job_action_reply, 3, continue_after),
+};
+DEFINE_RECORD(job_action_reply);
+
+static const struct field job_wait_fields[] = {
+    FIELD(job_wait, 1, job_id),
+    FIELD(job_wait, 2, milestone),
+};
+DEFINE_RECORD(job_wait);
+
+static const struct field job_wait_reply_fields[] = {
+    FIELD_RECORDS(job_wait_reply, 1, jobs, job),
+    FIELD(job_wait_reply, 2, worst_status),
+};
+DEFINE_RECORD(job_wait_reply);
+
+static const struct field job_release_fields[] = {
+    FIELD(job_release, 1, job_id),
+    FIELD(job_release, 2, exit_status),
+    FIELD(job_release, 3, cancelled),
+};
+DEFINE_RECORD(job_release);
+
+static const struct field job_script_fields[] = {
+    FIELD(job_script, 1, script),
+};
+DEFINE_RECORD(job_script);
+
+static const struct field job_notice_fields[] = {
+    FIELD(job_notice, 1, job_id),
+    FIELD(job_notice, 2, text),
+};
+DEFINE_RECORD(job_notice);
+
+const struct message_type message_job_submit = {
+    .number = MESSAGES_JOB + 1,
+    .name = "job_submit",
+    .body = &submit_request_type,
+    .reply = &submit_reply_type,
+    .access = ACCESS_ANYONE,
+    .once = true,
+};
+
+const struct message_type message_job_query = {
+    .number = MESSAGES_JOB + 2,
+    .name = "job_query",
+    .body = &job_query_type,
+    .reply = &job_page_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_job_action = {
+    .number = MESSAGES_JOB + 3,
+    .name = "job_action",
+    .body = &job_action_type,
+    .reply = &job_action_reply_type,
+    .access = ACCESS_OWNER,
+    .once = true,
+};
+
+const struct message_type message_job_wait = {
+    .number = MESSAGES_JOB + 4,
+    .name = "job_wait",
+    .body = &job_wait_type,
+    .reply = &job_wait_reply_type,
+    .access = ACCESS_OWNER,
+};
+
+const struct message_type message_job_release = {
+    .number = MESSAGES_JOB + 5,
+    .name = "job_release",
+    .body = &job_release_type,
+    .access = ACCESS_OWNER,
+    .once = true,
+};
+
+const struct message_type message_job_script = {
+    .number = MESSAGES_JOB + 6,
+    .name = "job_script",
+    .body = &job_selector_type,
+    .reply = &job_script_type,
+    .access = ACCESS_OWNER,
+};
+
+const struct message_type message_job_notice = {
+    .number = MESSAGES_JOB + 7,
+    .name = "job_notice",
+    .body = &job_notice_type,
+    .access = ACCESS_CONTROLLER,
+};

@@ -1,0 +1,79 @@
+#include "common/wire/stepd_messages.h"
+
+static const struct field stepd_start_fields[] = {
+    FIELD_EMBEDDED(stepd_start, 1, launch, step_launch),
+    FIELD_EMBEDDED(stepd_start, 2, node, node_definition),
+    FIELD_RECORDS(stepd_start, 3, devices, gres_device),
+    FIELD_RECORDS(stepd_start, 4, settings, setting),
+    FIELD_RECORDS(stepd_start, 5, cgroup_settings, setting),
+    FIELD(stepd_start, 6, configuration_path),
+    FIELD(stepd_start, 7, topology),
+    FIELD(stepd_start, 8, cgroup_home),
+    FIELD(stepd_start, 9, scratch_prefix),
+    FIELD(stepd_start, 10, log_path),
+    FIELD(stepd_start, 11, log_level),
+    FIELD(stepd_start, 12, log_to_stderr),
+};
+DEFINE_RECORD(stepd_start);
+
+static const struct field stepd_visitor_fields[] = {
+    FIELD(stepd_visitor, 1, uid),
+};
+DEFINE_RECORD(stepd_visitor);
+
+static const struct field step_process_fields[] = {
+    FIELD(step_process, 1, pid),
+    FIELD(step_process, 2, is_task),
+    FIELD(step_process, 3, local_id),
+    FIELD(step_process, 4, task_id),
+};
+DEFINE_RECORD(step_process);
+
+static const struct field step_status_fields[] = {
+    FIELD_EMBEDDED(step_status, 1, usage, usage),
+    FIELD_RECORDS(step_status, 2, processes, step_process),
+};
+DEFINE_RECORD(step_status);
+
+static const struct field slurmd_status_fields[] = {
+    FIELD(slurmd_status, 1, name),      FIELD_EMBEDDED(slurmd_status, 2, report, node_report),
+    FIELD(slurmd_status, 3, pid),       FIELD(slurmd_status, 4, log_path),
+    FIELD(slurmd_status, 5, log_level), FIELD(slurmd_status, 6, last_contact_time),
+    FIELD(slurmd_status, 7, now),       FIELD_RECORDS(slurmd_status, 8, steps, step_key),
+};
+DEFINE_RECORD(slurmd_status);
+
+const struct message_type message_stepd_unkillable = {
+    .number = MESSAGES_NODE + 50 + 1,
+    .name = "stepd_unkillable",
+    .body = &node_trouble_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_step_visit = {
+    .number = MESSAGES_NODE + 50 + 2,
+    .name = "step_visit",
+    .body = &step_key_type,
+    .access = ACCESS_OWNER,
+};
+
+const struct message_type message_stepd_visitor = {
+    .number = MESSAGES_NODE + 50 + 3,
+    .name = "stepd_visitor",
+    .body = &stepd_visitor_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_step_status = {
+    .number = MESSAGES_NODE + 50 + 4,
+    .name = "step_status",
+    .reply = &step_status_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_slurmd_status = {
+    .number = MESSAGES_NODE + 50 + 5,
+    .name = "slurmd_status",
+    .reply = &slurmd_status_type,
+    .access = ACCESS_ANYONE,
+};

@@ -1,0 +1,87 @@
+/* Between slurmd and the slurmstepd that it starts, and between users and either.
+ *
+ * slurmd claims a step by creating SPOOL/steps/STATE.JOB.ATTEMPT.STEP exclusively and locking it. slurmstepd inherits
+ * the locked file, and with it the claim, for as long as it lives:
+ *
+ *     empty          nothing has run, so if no one holds the lock, the launch may be repeated
+ *     one byte       slurmstepd is about to run something; from here on the launch is never repeated
+ *     more           after that byte, the encoded step_result, written in one piece just before slurmstepd exits
+ *
+ * slurmd, also a restarted one, connects to the step's socket, and learns of the end when that connection closes. */
+#pragma once
+
+#include "common/wire/node_messages.h"
+
+/* What slurmstepd inherits. */
+enum {
+    STEPD_DESCRIPTOR_START = 3,    /* a memory file: the encoded stepd_start */
+    STEPD_DESCRIPTOR_CLAIM = 4,    /* locked, and open for appending */
+    STEPD_DESCRIPTOR_LISTENER = 5, /* a Unix socket in a directory that only slurmd's user can enter */
+};
+
+struct stepd_start {
+    struct step_launch launch;
+    struct node_definition node;
+    struct vector devices;         /* of struct gres_device */
+    struct vector settings;        /* of struct setting: for configuration_from_settings() */
+    struct vector cgroup_settings; /* of struct setting: cgroup.conf */
+    char *configuration_path;      /* for the job's SLURM_CONF */
+    char *topology;                /* hwloc's XML, if a task plugin needs it */
+    char *cgroup_home;             /* what cgroup_prepare_node() returned */
+    /* Where slurmstepd may make files and directories whose names begin with this path. Users can pass through its
+     * directory but not list it. slurmd removes whatever is left. */
+    char *scratch_prefix;
+    char *log_path;
+    uint32_t log_level;
+    bool log_to_stderr;
+};
+DECLARE_RECORD(stepd_start);
+
+/* To slurmstepd, slurmd sends message_job_order as it came from the controller. */
+
+/* From slurmstepd: a process survived SIGKILL for UnkillableStepTimeout. The body is a node_trouble. */
+extern const struct message_type message_stepd_unkillable;
+
+/* A user's first message on SlurmdPort. Once slurmd has answered it, it relays messages both ways between the user and
+ * that step's slurmstepd, which hears message_stepd_visitor first. Only the job's owner, root and SlurmUser may visit.
+ * The body is a step_key, whose attempt does not count. */
+extern const struct message_type message_step_visit;
+
+struct stepd_visitor {
+    uint32_t uid;
+};
+DECLARE_RECORD(stepd_visitor);
+
+extern const struct message_type message_stepd_visitor;
+
+/* Of a visitor: what the step's tasks have used so far, and which processes they are. */
+struct step_process {
+    uint32_t pid;
+    bool is_task;
+    uint32_t local_id;
+    uint32_t task_id;
+};
+DECLARE_RECORD(step_process);
+
+struct step_status {
+    struct usage usage;
+    struct vector processes; /* of struct step_process */
+};
+DECLARE_RECORD(step_status);
+
+extern const struct message_type message_step_status;
+
+/* On SlurmdPort: `scontrol show slurmd`, and the steps that the caller may visit. */
+struct slurmd_status {
+    char *name;
+    struct node_report report;
+    uint32_t pid;
+    char *log_path;
+    uint32_t log_level;
+    int64_t last_contact_time;
+    int64_t now;
+    struct vector steps; /* of struct step_key */
+};
+DECLARE_RECORD(slurmd_status);
+
+extern const struct message_type message_slurmd_status;

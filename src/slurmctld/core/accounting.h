@@ -1,0 +1,67 @@
+/* Accounting, as the rest of the core sees it: a durable copy of slurmdbd's associations and QOS, the limits and fair
+ * share that follow from them, and the stream of records to slurmdbd. Without slurmdbd, it allows everything. */
+#pragma once
+
+#include "slurmctld/core/core.h"
+
+extern const struct module accounting_module;
+
+enum admin_level {
+    ADMIN_LEVEL_NONE,
+    ADMIN_LEVEL_OPERATOR,
+    ADMIN_LEVEL_ADMINISTRATOR,
+};
+
+enum admin_level accounting_admin_level(const struct controller *controller, const struct identity *user);
+/* Whether the user is a coordinator of the account, or of one above it. */
+bool accounting_coordinates(const struct controller *controller, const struct identity *user, const char *account);
+uint32_t accounting_backlog(const struct controller *controller);
+
+/* At submission and update. The first fills in the default account and QOS of needs that are not yet a shape's, and
+ * refuses what the user may not use; it may also give a QOS's MaxWall as the time limit of a job that has none. The
+ * second applies the limits that refuse, for `added_jobs` more jobs (0 in an update), once defaults are filled in. */
+int accounting_resolve(struct controller *controller, struct job_needs *needs, struct error *err);
+int accounting_admit(struct controller *controller, const struct job_needs *needs, uint32_t added_jobs,
+                     struct error *err);
+
+/* A job as it would start. `needs` are a shape's, so what is looked up for them can be kept with it. */
+struct prospect {
+    const struct job_needs *needs;
+    const struct partition *partition;
+    uint32_t time_limit_minutes;
+    const struct vector *tres; /* of struct tres, without billing */
+};
+
+struct limit_block {
+    const char *reason;    /* "QOSMaxJobsPerUserLimit"; lives for ever */
+    char explanation[256]; /* a sentence with the limit and the usage, for `sluice why` */
+};
+
+/* Whether a limit keeps the job from starting now. The scheduler is woken when a limit or usage changes. */
+bool accounting_blocks(struct controller *controller, const struct prospect *prospect, struct limit_block *ret_block);
+/* The billing TRES, by the partition's TRESBillingWeights. */
+uint32_t accounting_billing(const struct controller *controller, const struct partition *partition,
+                            const struct vector *tres);
+
+/* Each from 0 to 1. */
+struct accounting_factors {
+    double fair_share;
+    double qos;
+    double association;
+};
+
+struct accounting_factors accounting_factors(struct controller *controller, const struct job_needs *needs);
+
+/* What a QOS says about preemption. All zero for a QOS that is not known. */
+struct qos_preemption {
+    uint32_t priority;
+    const char *mode;     /* NULL for the cluster's */
+    const char *preempts; /* the names of other QOS, with commas */
+    uint32_t grace_seconds;
+    bool has_exempt_time;
+    uint32_t exempt_seconds;
+};
+
+struct qos_preemption accounting_qos_preemption(const struct controller *controller, const char *qos);
+/* Whether the QOS has the flag, such as "PartitionTimeLimit" or "NoReserve". */
+bool accounting_qos_has_flag(const struct controller *controller, const char *qos, const char *flag);

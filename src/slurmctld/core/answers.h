@@ -1,0 +1,9 @@
+/* Makes retries safe: the answer to each request that changed something is kept for an hour, by user and nonce. */
+#pragma once
+
+#include "slurmctld/core/core.h"
+
+extern const struct module answers_module;
+
+void answers_keep(struct controller *controller, const struct reply_address *address, const void *body, size_t length);
+const struct buffer *answers_find(const struct controller *controller, const struct reply_address *address);

@@ -1,0 +1,41 @@
+/* What the core stores: records by kind and key. A batch of changes says what each record has become, never how, so a
+ * replay reruns no policy. */
+#pragma once
+
+#include "common/base/digest.h"
+#include "common/wire/encoding.h"
+
+/* Never renumbered. Records are restored in order of kind, and within a kind, in natural order of their keys. */
+enum record_kind {
+    RECORD_CLUSTER = 1,
+    RECORD_NODE = 2,
+    RECORD_PARTITION = 3,
+    RECORDS_ACCOUNTING = 10, /* to 19 */
+    RECORDS_SCHEDULING = 20, /* to 29 */
+    RECORD_JOB = 30,
+    RECORD_STEP = 31,
+    RECORD_ANSWER = 32,
+    RECORDS_ADMINISTRATION = 40, /* to 49 */
+    RECORD_BLOB = 99,            /* a script or a context, by its hash; the host keeps these on disk */
+};
+
+#define CHANGE_KEY_LENGTH_MAX 1024
+
+struct stored_change {
+    uint32_t kind;
+    struct wire_reader key;
+    bool erased;
+    struct wire_reader value;
+};
+
+void change_put(struct buffer *changes, uint32_t kind, const char *key, const void *value, size_t length);
+void change_put_erasure(struct buffer *changes, uint32_t kind, const char *key);
+bool change_get(struct wire_reader *changes, struct stored_change *ret_change);
+/* By kind, then by the length of the key, then by its bytes: numbers come out in order. */
+int change_compare(const struct stored_change *left, const struct stored_change *right);
+
+struct blob_key {
+    char text[2 * sizeof(struct digest) + 1];
+};
+
+struct blob_key blob_key_of(const struct digest *digest);

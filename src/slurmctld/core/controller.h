@@ -1,0 +1,88 @@
+/* The controller's core, as its host sees it: a state machine on one thread, with no I/O and no clock of its own. The
+ * daemon, the simulation tests and `sluice simulate` all drive it the same way:
+ *
+ *     controller_new(), controller_restore() for each stored record, controller_begin()
+ *     forever: controller_receive() and controller_disconnect() for what has happened,
+ *              controller_advance() for timers and scheduling,
+ *              controller_take_batch(), store its changes, and only then deliver its outbox */
+#pragma once
+
+#include "common/base/identity.h"
+#include "common/conf/configuration.h"
+#include "common/net/session.h"
+#include "common/wire/cluster_messages.h"
+#include "slurmctld/core/change.h"
+
+/* The host numbers connections, from above this, and never reuses a number. */
+#define PEER_HOST 1
+
+/* Who sent a message, as the host has verified it. */
+struct caller {
+    uint64_t peer;
+    enum role role;
+    const struct identity *user;
+    const char *address; /* numeric; may be NULL */
+};
+
+struct envelope {
+    uint64_t peer;
+    struct buffer message;
+    /* The host appends these blobs to the message, as its fields 1 and 2, unless they are empty. */
+    struct digest script;
+    struct digest context;
+};
+
+struct batch {
+    struct buffer changes;
+    struct vector outbox; /* of struct envelope, in order */
+};
+
+void batch_cleanup(struct batch *batch);
+
+struct controller_options {
+    uint64_t fresh_state_id; /* used if nothing is restored */
+    uint64_t epoch;
+    uint32_t slurm_uid;
+    struct digest secret; /* random; the keys of steps derive from it */
+};
+
+struct controller;
+
+/* Takes over a whole configuration, also when it fails. */
+struct controller *controller_new(struct configuration *configuration, const struct controller_options *options,
+                                  int64_t now_ms, struct error *err);
+void controller_free(struct controller *controller);
+DEFINE_CLEANUP(controller)
+
+/* Gets each live record but the blobs, in the order of change_compare(). */
+int controller_restore(struct controller *controller, const struct stored_change *record, struct error *err);
+void controller_begin(struct controller *controller, int64_t now_ms);
+
+void controller_receive(struct controller *controller, const struct caller *caller, const struct message *message,
+                        int64_t now_ms);
+void controller_disconnect(struct controller *controller, uint64_t peer, int64_t now_ms);
+
+/* Does a slice of what is due. Returns when it next has to be called, which is `now_ms` if work is left. */
+int64_t controller_advance(struct controller *controller, int64_t now_ms);
+
+/* Fills a zeroed batch with all that has changed since the last one. False if there is nothing in it. */
+bool controller_take_batch(struct controller *controller, struct batch *batch);
+
+/* Takes over a whole configuration. If it is refused, the old one stays in force. */
+int controller_reconfigure(struct controller *controller, struct configuration *configuration, int64_t now_ms,
+                           struct error *err);
+const struct configuration *controller_configuration(const struct controller *controller);
+
+/* For the messages that the host answers itself. */
+int controller_authorize(const struct controller *controller, const struct caller *caller,
+                         const struct message_type *type, struct error *err);
+/* Adds the core's counters, or with NULL, resets them. */
+void controller_statistics(struct controller *controller, struct statistics *statistics);
+/* While the state's disk is short of space, new jobs are refused, so that those there are can end. */
+void controller_set_low_space(struct controller *controller, bool low);
+/* Sends a node_order to the nodes of a host list, or with NULL, to all. */
+int controller_order_nodes(struct controller *controller, const char *nodes, uint32_t kind, const char *text,
+                           struct error *err);
+
+/* Every type that the core handles, for the test that each has an access rule. */
+struct vector controller_message_types(void);

@@ -1,0 +1,165 @@
+/* What the parts of the core share: its state, and how a module takes requests, keeps time, stores records and sends
+ * messages. Nothing in the core may do I/O, read a clock or draw a random number. */
+#pragma once
+
+#include "common/base/base.h"
+#include "common/base/heap.h"
+#include "common/base/list.h"
+#include "common/base/map.h"
+#include "common/wire/node_messages.h"
+#include "slurmctld/core/controller.h"
+
+struct timer {
+    struct heap_member member;
+    void (*fire)(struct controller *controller, struct timer *timer);
+};
+
+struct controller {
+    struct configuration *configuration;
+    struct controller_options options;
+    uint64_t state_id;
+    int64_t now_ms;
+    int64_t now; /* in seconds */
+    int64_t loaded_time;
+    bool begun; /* restoring is over */
+    bool low_space;
+    struct statistics counters;
+
+    struct vector nodes;      /* of struct node_entry, in natural order of their names */
+    struct vector partitions; /* of struct partition, with `members` by position in `nodes` */
+
+    /* Each module's own. */
+    struct job_table *jobs;
+    struct list changed_steps;
+    struct dependencies *dependencies;
+    struct job_waits *waits;
+    struct node_table *node_table;
+    struct partition_table *partition_table;
+    struct step_requests *step_requests;
+    struct scheduler *scheduler;
+    struct accounting *accounting;
+    struct answers *answers;
+    struct power *power;
+    struct site_hooks *site_hooks;
+    struct triggers *triggers;
+    struct crontabs *crontabs;
+    struct subscriptions *subscriptions;
+
+    struct map handlers; /* by message number */
+    struct heap timers;
+    struct batch batch;
+    struct buffer scratch;
+};
+
+/* Requests */
+
+/* Where an answer goes. */
+struct reply_address {
+    uint64_t peer;
+    uint32_t call;
+    const struct message_type *type;
+    uint32_t uid;
+    uint64_t nonce;
+};
+
+struct request {
+    const struct caller *caller;
+    struct reply_address address;
+    void *body;  /* decoded, and cleared afterwards: steal what is needed */
+    void *reply; /* a zeroed record to fill, which is cleared once it is encoded */
+    /* More of the reply, for record_encode_nested(): the way to answer with records that are not to be cleared. */
+    struct buffer encoded_reply;
+    bool deferred; /* set it to answer later, through `address` */
+};
+
+struct handler {
+    const struct message_type *type;
+    /* The type's access rule has been checked. One that fails must have changed nothing. */
+    int (*handle)(struct controller *controller, struct request *request, struct error *err);
+};
+
+bool caller_is_administrator(const struct controller *controller, const struct caller *caller);
+bool caller_is_operator(const struct controller *controller, const struct caller *caller);
+/* Whether PrivateData keeps `subject` ("jobs", "nodes", ...) of others from this caller. */
+bool caller_is_excluded(const struct controller *controller, const struct caller *caller, const char *subject);
+
+/* Output. It leaves only when every change made before it is on disk. */
+
+struct envelope *core_send(struct controller *controller, uint64_t peer, const struct message_type *type,
+                           const void *body);
+/* `reply` and `encoded_reply` may each be NULL. A call of 0 gets no answer, and NULL is returned. */
+struct envelope *core_answer(struct controller *controller, const struct reply_address *address, const void *reply,
+                             const struct buffer *encoded_reply);
+void core_refuse(struct controller *controller, const struct reply_address *address, const struct error *failure);
+
+/* Stores the record as it is now, without its FIELD_DERIVED fields. */
+void core_save(struct controller *controller, uint32_t kind, const char *key, const struct record_type *type,
+               const void *record);
+void core_erase(struct controller *controller, uint32_t kind, const char *key);
+int core_decode(const struct stored_change *stored, const struct record_type *type, void *record, struct error *err);
+
+/* A secret key that has not been handed out before. */
+struct digest core_derive_key(struct controller *controller, struct step_key key);
+
+/* Timers. Set `fire` first. */
+
+void timer_set(struct controller *controller, struct timer *timer, int64_t when_ms);
+void timer_cancel(struct controller *controller, struct timer *timer);
+
+/* Modules */
+
+enum job_event {
+    JOB_EVENT_SUBMITTED,
+    JOB_EVENT_SPLIT,   /* it is a new record, for tasks that have left their array's shared one */
+    JOB_EVENT_CHANGED, /* it was updated, held, released or made eligible, or tasks have left it */
+    JOB_EVENT_STARTED,
+    JOB_EVENT_SUSPENDED,
+    JOB_EVENT_RESUMED,
+    JOB_EVENT_ENDED,    /* it has its final state, whether it ran or not */
+    JOB_EVENT_REQUEUED, /* an attempt has ended; during the event, `state` says why: REQUEUED, PREEMPTED or NODE_FAIL */
+    JOB_EVENT_RELEASED, /* the last node has let go of the attempt; follows ENDED and REQUEUED, also with no nodes */
+    JOB_EVENT_RENEWED,  /* it is pending again, with a new attempt number */
+    JOB_EVENT_FORGOTTEN, /* it is about to be freed */
+};
+
+struct node_entry;
+
+/* Any member may be NULL. Modules are called in the order of the list in controller.c, and destroyed in reverse. */
+struct module {
+    const struct handler *handlers; /* ends with a zeroed row */
+    void (*create)(struct controller *controller);
+    void (*destroy)(struct controller *controller);
+
+    /* Refuses a configuration before any module has taken it. */
+    int (*check)(const struct controller *controller, const struct configuration *configuration, struct error *err);
+    /* Takes controller->configuration: once before restoring, and at each reconfiguration. */
+    void (*configure)(struct controller *controller);
+
+    /* Gets the stored records of its kinds. No events are raised while restoring. */
+    uint32_t first_kind, last_kind;
+    int (*restore)(struct controller *controller, const struct stored_change *stored, struct error *err);
+    void (*begin)(struct controller *controller);
+
+    /* Does a slice of deferred work, and says whether more is left. */
+    bool (*work)(struct controller *controller);
+    /* Saves what it has only marked as changed, as a batch is about to be sealed. */
+    void (*flush)(struct controller *controller);
+
+    void (*disconnected)(struct controller *controller, uint64_t peer);
+    void (*job_event)(struct controller *controller, struct job *job, enum job_event event);
+    /* A step has started, or has its final state. */
+    void (*step_event)(struct controller *controller, struct job *job, struct step *step);
+    /* Its state, its link or what jobs hold of it has changed. */
+    void (*node_changed)(struct controller *controller, struct node_entry *node);
+    /* The set of nodes, a node's definition or a partition has changed, so positions and pointers kept are stale. */
+    void (*layout_changed)(struct controller *controller);
+    /* Whether a job that has its nodes must wait before anything runs. Call job_launch_if_ready() when that changes. */
+    bool (*delays_launch)(struct controller *controller, struct job *job);
+    void (*program_ended)(struct controller *controller, uint32_t purpose, uint64_t subject, const char *failure);
+};
+
+void core_raise_job_event(struct controller *controller, struct job *job, enum job_event event);
+void core_raise_step_event(struct controller *controller, struct job *job, struct step *step);
+void core_raise_node_changed(struct controller *controller, struct node_entry *node);
+void core_raise_layout_changed(struct controller *controller);
+bool core_delays_launch(struct controller *controller, struct job *job);
