@@ -1,0 +1,54 @@
+#include "common/model/distribution.h"
+
+#include "common/base/base.h"
+#include "common/text/number.h"
+
+static const char *const dealing_names[] = { "*", "block", "cyclic", "fcyclic", "plane", "arbitrary" };
+
+static bool parse_dealing(const char *name, bool of_nodes, enum dealing *ret_dealing)
+{
+    for (enum dealing dealing = 0; dealing < LENGTH_OF(dealing_names); dealing++) {
+        if (string_equal_fold(name, dealing_names[dealing])) {
+            *ret_dealing = dealing;
+            return of_nodes ? dealing != DEAL_FULLY_CYCLIC && dealing != DEAL_PLANE : dealing < DEAL_PLANE;
+        }
+    }
+    return false;
+}
+
+static bool parse_part(const char *part, struct distribution *distribution)
+{
+    if (string_equal_fold(part, "pack") || string_equal_fold(part, "nopack")) {
+        distribution->pack = string_equal_fold(part, "pack");
+        return true;
+    }
+    AUTO(strings) struct vector levels = strings_split(part, ":");
+    enum dealing *slots[] = { &distribution->nodes, &distribution->sockets, &distribution->cores };
+    if (levels.count > LENGTH_OF(slots))
+        return false;
+    for (uint32_t level = 0; level < levels.count; level++) {
+        const char *size = level == 0 ? string_after_fold(levels.items[0], "plane=") : NULL;
+        if (size) {
+            distribution->nodes = DEAL_PLANE;
+            if (number_parse_u32(size, &distribution->plane_size, NULL) < 0 || !distribution->plane_size)
+                return false;
+        } else if (!parse_dealing(levels.items[level], level == 0, slots[level])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+int distribution_parse(const char *text, struct distribution *ret_distribution, struct error *err)
+{
+    struct distribution distribution = { 0 };
+    AUTO(strings) struct vector parts = strings_split(text, ",");
+    VECTOR_EACH (const char, part, &parts)
+        if (!parse_part(part, &distribution))
+            return error_refuse(err, ERROR_BAD_DISTRIBUTION,
+                                "\"%s\" is not block, cyclic, plane=SIZE or arbitrary, with an optional :block, "
+                                ":cyclic or :fcyclic for sockets.",
+                                part);
+    *ret_distribution = distribution;
+    return 0;
+}

@@ -1,0 +1,24 @@
+/* --distribution: how a step's ranks are dealt to its nodes, and within a node to its sockets. */
+#pragma once
+
+#include "common/base/error.h"
+
+enum dealing {
+    DEAL_DEFAULT,
+    DEAL_BLOCK,
+    DEAL_CYCLIC,
+    DEAL_FULLY_CYCLIC, /* sockets and cores only: each CPU of a task comes from the next one */
+    DEAL_PLANE,        /* nodes only */
+    DEAL_ARBITRARY,    /* nodes only: the node list names a node for each rank */
+};
+
+struct distribution {
+    enum dealing nodes;
+    enum dealing sockets;
+    enum dealing cores;
+    uint32_t plane_size;
+    bool pack; /* fill each node before the next gets a second task */
+};
+
+/* "cyclic", "block:cyclic,Pack", "*:block" or "plane=4". NULL gives the defaults. */
+int distribution_parse(const char *text, struct distribution *ret_distribution, struct error *err);

@@ -1,0 +1,44 @@
+#include "common/wire/step_messages.h"
+
+static const struct field step_request_fields[] = {
+    FIELD(step_request, 1, job_id),
+    FIELD(step_request, 2, name),
+    FIELD(step_request, 3, submit_line),
+    FIELD_EMBEDDED(step_request, 4, needs, job_needs),
+    FIELD(step_request, 5, first_node),
+    FIELD(step_request, 6, exact),
+    FIELD(step_request, 7, overlap),
+    FIELD(step_request, 8, launcher),
+    FIELD(step_request, 9, interactive),
+    FIELD(step_request, 10, hidden),
+    FIELD(step_request, 11, immediate),
+    FIELD(step_request, 12, kill_on_bad_exit),
+    FIELD(step_request, 13, survive_node_failure),
+    FIELD(step_request, 14, client_port),
+    FIELD(step_request, 15, client_pid),
+};
+DEFINE_RECORD(step_request);
+
+static const struct field step_end_fields[] = {
+    FIELD(step_end, 1, state),
+    FIELD(step_end, 2, exit_status),
+    FIELD(step_end, 3, failure),
+};
+DEFINE_RECORD(step_end);
+
+const struct message_type message_step_create = {
+    .number = MESSAGES_STEP + 1,
+    .name = "step_create",
+    .body = &step_request_type,
+    .reply = &step_type,
+    .access = ACCESS_OWNER,
+    .once = true,
+};
+
+const struct message_type message_step_wait = {
+    .number = MESSAGES_STEP + 2,
+    .name = "step_wait",
+    .body = &step_key_type,
+    .reply = &step_end_type,
+    .access = ACCESS_OWNER,
+};

@@ -1,0 +1,40 @@
+/* What srun asks the controller about steps. */
+#pragma once
+
+#include "common/model/job_request.h"
+#include "common/model/step.h"
+#include "common/wire/message.h"
+
+struct step_request {
+    uint32_t job_id;
+    char *name;
+    char *submit_line;
+    /* Of these, the counts, node lists, distribution, memory, GRES, time limit and `overcommit` apply. Memory and GRES
+     * that are not given are the job's. */
+    struct job_needs needs;
+    uint32_t first_node; /* --relative: its position within the job */
+    bool exact;          /* only the CPUs that its tasks need, instead of all that the job has on its nodes */
+    bool overlap;
+    bool launcher;    /* it starts the real tasks itself, so it overlaps and has all of the job on its nodes */
+    bool interactive; /* salloc's shell: a launcher on the job's first node */
+    bool hidden;      /* a launcher too, which takes no number from the job's steps */
+    bool immediate;   /* refuse it with ERROR_NODES_BUSY instead of waiting */
+    bool kill_on_bad_exit;
+    bool survive_node_failure;
+    uint32_t client_port;
+    uint32_t client_pid;
+};
+DECLARE_RECORD(step_request);
+
+/* Answered with the step, once the job has room for it. Each of its nodes then connects to `client_port`. */
+extern const struct message_type message_step_create;
+
+struct step_end {
+    enum job_state state;
+    uint32_t exit_status;
+    char *failure; /* the job's, if the step did not complete */
+};
+DECLARE_RECORD(step_end);
+
+/* The request is a step_key. Answered when the step has ended on all its nodes, or they have failed. */
+extern const struct message_type message_step_wait;
