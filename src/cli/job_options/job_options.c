@@ -1,0 +1,346 @@
+#include "cli/job_options/job_options.h"
+
+#include <unistd.h>
+
+#include "cli/job_options/option_table.h"
+#include "common/base/base.h"
+#include "common/base/file.h"
+#include "common/base/identity.h"
+#include "common/model/gres.h"
+#include "common/text/command_line.h"
+#include "common/text/hostlist.h"
+#include "common/text/number.h"
+
+#define STATUS_BAD_USAGE 255
+
+static const char *const memory_options[] = { "mem", "mem-per-cpu", "mem-per-gpu" };
+
+static const struct job_option *find_own(const struct job_command *command, const char *name)
+{
+    for (size_t index = 0; index < command->own_option_count; index++)
+        if (strcmp(command->own_options[index].name, name) == 0)
+            return &command->own_options[index];
+    return NULL;
+}
+
+static struct vector options_of(const struct job_command *command)
+{
+    struct vector rows = { 0 };
+    for (size_t index = 0; index < command->own_option_count; index++)
+        vector_add(&rows, (void *)&command->own_options[index]);
+    for (size_t index = 0; index < shared_job_option_count; index++) {
+        const struct job_option *option = &shared_job_options[index];
+        if ((!option->commands || (option->commands & command->kind)) && !find_own(command, option->name))
+            vector_add(&rows, (void *)option);
+    }
+    return rows;
+}
+
+static struct given_option *find_given(const struct job_options *options, const char *name)
+{
+    VECTOR_EACH (struct given_option, given, &options->given)
+        if (strcmp(given->option->name, name) == 0)
+            return given;
+    return NULL;
+}
+
+enum option_source job_options_source(const struct job_options *options, const char *name)
+{
+    const struct given_option *given = find_given(options, name);
+    return given ? given->source : SOURCE_NONE;
+}
+
+const char *job_options_value(const struct job_options *options, const char *name)
+{
+    const struct given_option *given = find_given(options, name);
+    return given ? given->value : NULL;
+}
+
+static void given_option_free(struct given_option *given)
+{
+    if (given)
+        free(given->value);
+    free(given);
+}
+
+void job_options_forget(struct job_options *options, const char *name)
+{
+    struct given_option *given = find_given(options, name);
+    vector_remove(&options->given, given);
+    given_option_free(given);
+}
+
+void job_options_cleanup(struct job_options *options)
+{
+    VECTOR_EACH (struct given_option, given, &options->given)
+        given_option_free(given);
+    vector_cleanup(&options->given);
+    job_request_clear(&options->request);
+    free(options->clusters);
+    free(options->export);
+    free(options->hint);
+    free(options->propagate);
+}
+
+static int apply(struct job_options *options, const struct job_option *option, const char *value,
+                 enum option_source source, struct error *err)
+{
+    if (option->support == SUPPORT_REFUSED)
+        return error_set(err, ERROR_NOT_SUPPORTED, NULL, "--%s is %s", option->name, option->help);
+    if (option->support == SUPPORT_UNSUPPORTED && !find_given(options, option->name))
+        log_warning("--%s is %s", option->name, option->help);
+
+    struct error cause = { 0 };
+    if (option->parse && option->parse(options, option, value, &cause) < 0) {
+        if (cause.code != ERROR_NONE && cause.code != ERROR_INVALID)
+            return error_copy(err, &cause);
+        error_set(err, ERROR_INVALID, NULL, "Invalid --%s specification", option->name);
+        return error_hint(err, "%s%s%s", cause.message, *cause.hint ? ". " : "", cause.hint);
+    }
+    struct given_option *given = NEW(struct given_option);
+    *given = (struct given_option){ option, string_copy(value), source };
+    job_options_forget(options, option->name);
+    vector_add(&options->given, given);
+    return 0;
+}
+
+int job_options_set(struct job_options *options, const char *name, const char *value, enum option_source source,
+                    struct error *err)
+{
+    AUTO(vector) struct vector rows = options_of(options->command);
+    VECTOR_EACH (const struct job_option, option, &rows)
+        if (strcmp(option->name, name) == 0)
+            return apply(options, option, value, source, err);
+    return error_set(err, ERROR_NOT_FOUND, NULL, "unrecognized option '--%s'", name);
+}
+
+int job_options_inherit(struct job_options *options, const struct job_options *earlier, struct error *err)
+{
+    VECTOR_EACH (const struct given_option, given, &earlier->given)
+        if (given->option->inherited && apply(options, given->option, given->value, SOURCE_EARLIER_COMPONENT, err) < 0)
+            return -1;
+    return 0;
+}
+
+/* The name that an item of a row's `variables` has for this command, or NULL if it is another command's. */
+static char *variable_name(enum job_command_kind kind, const char *item)
+{
+    if (*item == '*')
+        return string_format("%s%s", kind == FOR_SBATCH ? "SBATCH" : kind == FOR_SALLOC ? "SALLOC" : "SLURM", item + 1);
+    if (*item == '+')
+        return string_copy(item + 1);
+    enum job_command_kind owner = string_after(item, "SBATCH_")   ? FOR_SBATCH
+                                  : string_after(item, "SALLOC_") ? FOR_SALLOC
+                                                                  : FOR_SRUN;
+    return owner == kind ? string_copy(item) : NULL;
+}
+
+static bool needs_value(const struct job_option *option)
+{
+    const char *argument = option->argument;
+    return argument && (argument[0] != '[' || strchr(argument, ']')[1]);
+}
+
+static int read_variable(struct job_options *options, const struct job_option *option, const char *name,
+                         struct error *err)
+{
+    const char *value = getenv(name);
+    if (!value || (!*value && needs_value(option)))
+        return 0;
+    bool truth = true;
+    if (!option->argument && truth_parse(value, &truth, NULL) == 0 && !truth)
+        return 0;
+    if (!*value || (!option->argument && option->parse != option_verbose))
+        value = NULL;
+    if (apply(options, option, value, SOURCE_ENVIRONMENT, err) == 0)
+        return 0;
+    AUTO(memory) char *hint = string_copy(err->hint);
+    return error_hint(err, "It comes from the variable %s. %s", name, hint);
+}
+
+int job_options_read_environment(struct job_options *options, const char *suffix, struct error *err)
+{
+    AUTO(vector) struct vector rows = options_of(options->command);
+    VECTOR_EACH (const struct job_option, option, &rows) {
+        AUTO(strings) struct vector items = strings_split(option->variables, ",");
+        VECTOR_EACH (const char, item, &items) {
+            AUTO(memory) char *name = variable_name(options->command->kind, item);
+            AUTO(memory) char *suffixed = name && suffix ? string_format("%s%s", name, suffix) : NULL;
+            if (name && read_variable(options, option, suffixed && getenv(suffixed) ? suffixed : name, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+struct reading {
+    struct job_options *options;
+    const struct vector *rows;
+    enum option_source source;
+};
+
+static int handle_option(void *context, int id, const char *value, struct error *err)
+{
+    const struct reading *reading = context;
+    uint32_t index = id >= OPTION_LONG_ONLY ? (uint32_t)(id - OPTION_LONG_ONLY) : 0;
+    while (id < OPTION_LONG_ONLY && ((const struct job_option *)reading->rows->items[index])->letter != id)
+        index++;
+    return apply(reading->options, reading->rows->items[index], value, reading->source, err);
+}
+
+int job_options_read_arguments(struct job_options *options, enum option_source source, int argc, char **argv,
+                               struct vector *operands, struct error *err)
+{
+    AUTO(vector) struct vector rows = options_of(options->command);
+    AUTO(memory) struct command_option *table = NEW_ARRAY(struct command_option, 2 * (size_t)rows.count);
+    size_t count = 0;
+    for (uint32_t index = 0; index < rows.count; index++) {
+        const struct job_option *option = rows.items[index];
+        int id = option->letter ? option->letter : OPTION_LONG_ONLY + (int)index;
+        table[count++] = (struct command_option){ id, option->name, option->argument, option->help };
+        if (option->alias)
+            table[count++] = (struct command_option){ id, option->alias, option->argument, NULL };
+    }
+    const struct job_command *about = options->command;
+    struct command command = { about->name, about->operands, about->summary, table, count, .stop_at_operand = true };
+    return command_line_parse(&command, argc, argv, handle_option, &(struct reading){ options, &rows, source },
+                              operands, err);
+}
+
+/* The last of the three has already won; that is a mistake only if another stood beside it. */
+static int check_memory(struct job_options *options, struct error *err)
+{
+    enum option_source strongest = SOURCE_NONE;
+    uint32_t count = 0;
+    for (size_t index = 0; index < LENGTH_OF(memory_options); index++)
+        strongest = MAX(strongest, job_options_source(options, memory_options[index]));
+    for (size_t index = 0; index < LENGTH_OF(memory_options); index++) {
+        if (job_options_source(options, memory_options[index]) == strongest)
+            count++;
+        else
+            job_options_forget(options, memory_options[index]);
+    }
+    if (count > 1 && (strongest == SOURCE_FLAG || strongest == SOURCE_DIRECTIVE))
+        return error_set(err, ERROR_CONFIG, NULL, "--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
+    return 0;
+}
+
+static int settle_cpus(struct job_options *options, struct error *err)
+{
+    struct job_needs *needs = &options->request.needs;
+    enum option_source per_task = job_options_source(options, "cpus-per-task");
+    enum option_source per_gpu = job_options_source(options, "cpus-per-gpu");
+    if (per_task && per_task == per_gpu && per_task != SOURCE_ENVIRONMENT) {
+        error_refuse(err, ERROR_INVALID_GRES, "Give only one of them.");
+        return error_notice(err, "--cpus-per-gpu is mutually exclusive with --cpus-per-task");
+    }
+    if (per_task && per_gpu) {
+        *(per_task > per_gpu ? &needs->cpus_per_gpu : &needs->cpus_per_task) = 0;
+        job_options_forget(options, per_task > per_gpu ? "cpus-per-gpu" : "cpus-per-task");
+    }
+    if (options->hint && !string_equal_fold(options->hint, "multithread") && !needs->threads_per_core)
+        needs->threads_per_core = 1;
+    return 0;
+}
+
+static int settle_gpus(struct job_options *options, struct error *err)
+{
+    struct job_needs *needs = &options->request.needs;
+    if (needs->tasks_per_gpu && job_options_source(options, "gpus-per-task"))
+        return error_set(err, ERROR_CONFIG, NULL,
+                         "--gpus-per-task is mutually exclusive with --ntasks-per-gpu and SLURM_NTASKS_PER_GPU");
+    const char *per_node = job_options_value(options, "gpus-per-node");
+    if (!per_node)
+        return 0;
+
+    /* Where both it and --gres name GPUs, the stronger source wins. */
+    AUTO(gres_list) struct vector others = { 0 };
+    gres_parse(needs->gres_per_node, &others, NULL);
+    if (gres_total(&others, "gpu", NULL) &&
+        job_options_source(options, "gres") > job_options_source(options, "gpus-per-node")) {
+        job_options_forget(options, "gpus-per-node");
+        return 0;
+    }
+    for (uint32_t index = others.count; index-- > 0;)
+        if (string_equal(((const struct gres *)others.items[index])->name, "gpu"))
+            gres_free(vector_remove_at(&others, index));
+    AUTO(memory) char *gpus = gpus_as_gres(per_node, NULL);
+    AUTO(buffer) struct buffer joined = { 0 };
+    gres_format(&joined, &others, false);
+    buffer_separate(&joined, ",");
+    buffer_add(&joined, gpus);
+    string_replace(&needs->gres_per_node, joined.data);
+    return 0;
+}
+
+static void settle_nodes(struct job_options *options)
+{
+    struct job_needs *needs = &options->request.needs;
+    AUTO(strings) struct vector names = { 0 };
+    hostlist_expand(needs->required_nodes, &names, NULL); /* the controller refuses a malformed list */
+    if (string_after_fold(needs->distribution, "arbitrary") && !needs->task_count)
+        needs->task_count = names.count;
+    hostlist_sort(&names);
+    uint32_t distinct = 0;
+    for (uint32_t index = 0; index < names.count; index++)
+        distinct += !index || !string_equal(names.items[index - 1], names.items[index]);
+    if (distinct > needs->min_nodes && (!needs->max_nodes || distinct <= needs->max_nodes))
+        needs->min_nodes = distinct;
+
+    if (!needs->task_count || needs->task_count >= MAX(needs->min_nodes, needs->max_nodes))
+        return;
+    if (needs->task_count < needs->min_nodes) {
+        if (job_options_source(options, "nodes") != SOURCE_ENVIRONMENT)
+            log_warning("can't run %u processes on %u nodes, setting nnodes to %u", needs->task_count, needs->min_nodes,
+                        needs->task_count);
+        needs->min_nodes = needs->task_count;
+    }
+    needs->max_nodes = needs->task_count;
+}
+
+static int describe_submission(struct job_details *details, int argc, char **argv, struct error *err)
+{
+    AUTO(memory) char *here = getcwd(NULL, 0);
+    if (!here && (!details->work_directory || details->work_directory[0] != '/'))
+        return error_system(err, "cannot find the current directory");
+    AUTO(memory)
+    char *directory = details->work_directory ? path_join(string_or(here, "/"), details->work_directory) : STEAL(here);
+    string_replace(&details->work_directory, directory);
+
+    AUTO(memory) char *host = identity_short_hostname();
+    string_replace(&details->submit_host, host);
+    struct vector words = { (void **)argv, (uint32_t)argc };
+    free(details->submit_line);
+    details->submit_line = strings_join(&words, " ");
+    return 0;
+}
+
+int job_options_finish(struct job_options *options, int argc, char **argv, struct error *err)
+{
+    log_set_level(options->quiet ? LEVEL_ERROR : LEVEL_INFO + MIN(options->verbosity, LEVEL_DEBUG5));
+    if (check_memory(options, err) < 0 || settle_cpus(options, err) < 0 || settle_gpus(options, err) < 0)
+        return -1;
+    settle_nodes(options);
+    VECTOR_EACH (const struct given_option, given, &options->given)
+        log_verbose("%-20s: %s", given->option->name, given->value ? given->value : "set");
+    return describe_submission(&options->request.details, argc, argv, err);
+}
+
+int job_options_report(const struct job_command *command, const struct error *err)
+{
+    if (err->code == ERROR_NOT_FOUND) {
+        log_message(LEVEL_QUIET, "", "%s", err->message);
+        if (*err->notice)
+            log_message(LEVEL_QUIET, "", "%s", err->notice);
+        log_hint(err->hint);
+        fprintf(stderr, "Try \"%s --help\" for more information\n", command->name);
+        return STATUS_BAD_USAGE;
+    }
+    if (err->code == ERROR_CONFIG) {
+        log_message(LEVEL_FATAL, "fatal: ", "%s", err->message);
+        log_hint(err->hint);
+        return 1;
+    }
+    log_failure(NULL, err);
+    return err->code == ERROR_INVALID || err->code == ERROR_INVALID_NODE_COUNT ? STATUS_BAD_USAGE : 1;
+}

@@ -1,0 +1,128 @@
+/* The options of sbatch, srun and salloc. One table serves their flags, #SBATCH lines, environment variables and
+ * --help, and fills a struct job_request.
+ *
+ * A command with options of its own puts a struct job_options first in a struct of its own, and names a second table
+ * in its struct job_command. A row of that table replaces a shared row of the same name:
+ *
+ *     struct srun_options { struct job_options job; bool label; };
+ *     { "label", 'l', NULL, "prefix each line with its task", OWN(srun_options, option_flag, label) },
+ *
+ * Read the weakest source first: job_options_inherit(), directives, the environment, the flags; then finish. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/conf/keys.h"
+#include "common/model/job_request.h"
+
+enum job_command_kind {
+    FOR_SBATCH = 1 << 0,
+    FOR_SRUN = 1 << 1,
+    FOR_SALLOC = 1 << 2,
+};
+
+/* In rising order of strength. */
+enum option_source {
+    SOURCE_NONE,
+    SOURCE_EARLIER_COMPONENT,
+    SOURCE_DIRECTIVE,
+    SOURCE_ENVIRONMENT,
+    SOURCE_FLAG,
+};
+
+struct job_option;
+struct job_options;
+
+/* `value` is NULL if the option came without one. A parser that fails without setting `err`, or that sets it to
+ * ERROR_INVALID, gets "Invalid --NAME specification", with its own words as the hint. */
+typedef int job_option_parser(struct job_options *options, const struct job_option *option, const char *value,
+                              struct error *err);
+
+struct job_option {
+    const char *name;
+    char letter;          /* or 0 */
+    const char *argument; /* NULL for none; "NAME" if required; "[NAME]" if optional */
+    const char *help;
+    job_option_parser *parse; /* NULL if job_options_value() is all that the command needs */
+    size_t offset;            /* of the member that `parse` fills, from the start of the struct job_options */
+    uint32_t commands;        /* FOR_* bits; 0 for all */
+    const char *alias;        /* another long name */
+    /* Comma-separated, the strongest last. "*_X" stands for SBATCH_X, SALLOC_X or, in srun, SLURM_X. SBATCH_ and
+     * SALLOC_ names serve that command, other names serve srun, and a name after '+' serves all three. */
+    const char *variables;
+    const char *exported; /* the job sees the value in this variable */
+    bool inherited;       /* by the later components of a heterogeneous job */
+    enum support support; /* unsupported options are warned of; refused ones end the command */
+};
+
+#define OWN(owner, parser, member) .parse = (parser), .offset = offsetof(struct owner, member)
+
+struct job_command {
+    enum job_command_kind kind;
+    const char *name;
+    const char *operands;
+    const char *summary;
+    const struct job_option *own_options;
+    size_t own_option_count;
+};
+
+struct given_option {
+    const struct job_option *option;
+    char *value;
+    enum option_source source;
+};
+
+struct job_options {
+    const struct job_command *command;
+    struct job_request request;
+    char *clusters;
+    char *export;    /* as written */
+    char *hint;      /* compute_bound, memory_bound, multithread or nomultithread */
+    char *propagate; /* resource limits; "ALL" for a bare --propagate */
+    bool test_only;
+    bool quiet;
+    uint32_t verbosity;
+    uint32_t immediate_seconds; /* 0 unless --immediate; 1 for a bare one */
+    struct vector given;        /* of struct given_option: the last setting of each option, in order */
+};
+
+/* AUTO(job_options) struct job_options options = { .command = &command }; */
+void job_options_cleanup(struct job_options *options);
+
+/* Takes over the options that carry from one component of a heterogeneous job to the next. */
+int job_options_inherit(struct job_options *options, const struct job_options *earlier, struct error *err);
+/* With a `suffix` such as "_HET_GROUP_1", a variable that has it wins over one that does not. It may be NULL. */
+int job_options_read_environment(struct job_options *options, const char *suffix, struct error *err);
+/* Reads argv[1] onwards up to the first operand, which may be the ":" before the next component, and appends borrowed
+ * pointers to that and all later words to `operands`. */
+int job_options_read_arguments(struct job_options *options, enum option_source source, int argc, char **argv,
+                               struct vector *operands, struct error *err);
+/* Sets one option by its long name. */
+int job_options_set(struct job_options *options, const char *name, const char *value, enum option_source source,
+                    struct error *err);
+
+/* Checks the options against each other, sets the log level, and fills in the submit host, the submit line and an
+ * absolute work directory. The job's name and kind are left to the command. */
+int job_options_finish(struct job_options *options, int argc, char **argv, struct error *err);
+
+/* Reports a failure of any function above, and returns the exit status that Slurm's commands have for it. */
+int job_options_report(const struct job_command *command, const struct error *err);
+
+/* By long name. The value is as written, or NULL. */
+enum option_source job_options_source(const struct job_options *options, const char *name);
+const char *job_options_value(const struct job_options *options, const char *name);
+/* Makes an option count as not given. The caller resets what it had set. */
+void job_options_forget(struct job_options *options, const char *name);
+
+static inline void *job_option_member(struct job_options *options, const struct job_option *option)
+{
+    return (char *)options + option->offset;
+}
+
+/* Parsers for plain members. A command frees the strings of its own. */
+job_option_parser option_flag;    /* bool; an optional value is a truth value */
+job_option_parser option_text;    /* char * */
+job_option_parser option_count;   /* uint32_t, from 1 */
+job_option_parser option_number;  /* uint32_t, from 0 */
+job_option_parser option_minutes; /* uint32_t; 0 is UNLIMITED */
+job_option_parser option_size;    /* uint64_t, in MiB */
+job_option_parser option_date;    /* int64_t */

@@ -1,0 +1,433 @@
+/* How each option's value is read. */
+#include <stdio.h>
+#include <time.h>
+
+#include "cli/job_options/job_context.h"
+#include "cli/job_options/option_table.h"
+#include "common/base/base.h"
+#include "common/base/file.h"
+#include "common/model/gres.h"
+#include "common/net/client.h"
+#include "common/text/date.h"
+#include "common/text/duration.h"
+#include "common/text/hostlist.h"
+#include "common/text/number.h"
+#include "common/text/signal_name.h"
+
+#define NODE_FILE_SIZE_MAX (16 << 20)
+#define NICE_MAX 2147483645
+#define DEFAULT_NICE 100
+#define DEFAULT_WARNING_SECONDS 60
+#define WARNING_SECONDS_MAX 65535
+
+/* The signature of a job_option_parser, which every function here has. */
+#define PARSER(name)                                                                                                   \
+    int name(struct job_options *options, const struct job_option *option, const char *value, struct error *err)
+#define MEMBER(type) ((type *)job_option_member(options, option))
+
+static int expect(struct error *err, const char *forms)
+{
+    return error_set(err, ERROR_INVALID, NULL, "expected %s", forms);
+}
+
+PARSER(option_flag)
+{
+    *MEMBER(bool) = true;
+    return value ? truth_parse(value, MEMBER(bool), err) : 0;
+}
+
+PARSER(option_text)
+{
+    string_replace(MEMBER(char *), value);
+    return 0;
+}
+
+static int read_number(const char *name, const char *value, uint64_t least, uint32_t *ret_number, struct error *err)
+{
+    uint64_t number = 0;
+    if (number_parse_scaled(value, &number, NULL) < 0 || number < least || number > INT32_MAX)
+        return error_set(err, ERROR_UNSPECIFIED, NULL, "Invalid numeric value \"%s\" for --%s.", value, name);
+    *ret_number = (uint32_t)number;
+    return 0;
+}
+
+PARSER(option_count)
+{
+    return read_number(option->name, string_or(value, ""), 1, MEMBER(uint32_t), err);
+}
+
+PARSER(option_number)
+{
+    return read_number(option->name, string_or(value, ""), 0, MEMBER(uint32_t), err);
+}
+
+PARSER(option_minutes)
+{
+    if (duration_parse_minutes(value, MEMBER(uint32_t), err) < 0)
+        return error_set(err, ERROR_INVALID, NULL, "\"%s\" is not M, M:S, H:M:S, D-H, D-H:M or D-H:M:S", value);
+    if (!*MEMBER(uint32_t))
+        *MEMBER(uint32_t) = UNLIMITED;
+    return 0;
+}
+
+PARSER(option_size)
+{
+    return size_parse_mib(value, MEMBER(uint64_t), err);
+}
+
+PARSER(option_date)
+{
+    if (date_parse(value, time(NULL), DATE_AHEAD, MEMBER(int64_t), err) < 0)
+        return expect(err, "YYYY-MM-DD[THH:MM[:SS]], HH:MM[:SS], tomorrow, or now+COUNT[minutes|hours|days]");
+    return 0;
+}
+
+PARSER(option_choice)
+{
+    bool truth = false;
+    if (truth_parse(value, &truth, err) < 0)
+        return -1;
+    *MEMBER(enum choice) = truth ? CHOICE_YES : CHOICE_NO;
+    return 0;
+}
+
+PARSER(option_zero_or_one)
+{
+    return list_text_contains("0,1", value) ? 0 : expect(err, "0 or 1");
+}
+
+PARSER(option_verbose)
+{
+    uint32_t more = 1;
+    if (value && number_parse_u32(value, &more, err) < 0)
+        return -1;
+    options->verbosity += more;
+    return 0;
+}
+
+PARSER(option_immediate)
+{
+    options->immediate_seconds = 1;
+    return value ? read_number(option->name, value, 0, &options->immediate_seconds, err) : 0;
+}
+
+PARSER(option_node_count)
+{
+    AUTO(memory) char *least = string_copy(value);
+    char *most = strchr(least, '-');
+    if (most)
+        *most++ = '\0';
+    uint32_t minimum = 1, maximum = 0;
+    if (((*least || !most) && read_number(option->name, least, 0, &minimum, NULL) < 0) ||
+        (most && read_number(option->name, most, 0, &maximum, NULL) < 0))
+        return error_set(err, ERROR_INVALID_NODE_COUNT, "Give a number, or a range such as 2-4.",
+                         "\"%s\" is not a valid node count", value);
+    if (most && maximum < minimum)
+        return error_set(err, ERROR_INVALID_NODE_COUNT, NULL,
+                         "Maximum node count %u is less than minimum node count %u", maximum, minimum);
+    options->request.needs.min_nodes = minimum;
+    options->request.needs.max_nodes = most ? maximum : minimum;
+    return 0;
+}
+
+PARSER(option_node_shape)
+{
+    struct job_needs *needs = &options->request.needs;
+    uint32_t *const members[] = { &needs->sockets_per_node, &needs->cores_per_socket, &needs->threads_per_core };
+    AUTO(strings) struct vector parts = strings_split(value, ":");
+    if (!parts.count || parts.count > LENGTH_OF(members))
+        return expect(err, "SOCKETS[:CORES[:THREADS]]");
+    for (uint32_t index = 0; index < parts.count; index++)
+        if (!string_equal(parts.items[index], "*") &&
+            read_number(option->name, parts.items[index], 1, members[index], err) < 0)
+            return -1;
+    return 0;
+}
+
+PARSER(option_hint)
+{
+    static const char *const hints = "compute_bound,memory_bound,multithread,nomultithread";
+    if (string_equal(value, "help")) {
+        printf("Hints: %s\n", hints);
+        exit(0);
+    }
+    if (!list_text_contains_fold(hints, value))
+        return error_set(err, ERROR_UNSPECIFIED, NULL, "unrecognized --hint argument \"%s\", see --hint=help", value);
+    return option_text(options, option, value, err);
+}
+
+PARSER(option_distribution)
+{
+    AUTO(strings) struct vector words = strings_split(value, ":,");
+    VECTOR_EACH (const char, word, &words) {
+        const char *plane = string_after_fold(word, "plane=");
+        uint32_t size = 0;
+        if (plane ? read_number(option->name, plane, 1, &size, NULL) < 0
+                  : !list_text_contains_fold("*,block,cyclic,fcyclic,arbitrary,plane,pack,nopack", word))
+            return expect(err, "block, cyclic, arbitrary or plane=SIZE, then :SOCKETS[:CORES], then ,Pack or ,NoPack");
+    }
+    return option_text(options, option, value, err);
+}
+
+PARSER(option_exclusive)
+{
+    enum sharing *sharing = &options->request.needs.sharing;
+    if (string_empty(value) || list_text_contains_fold("exclusive,1,yes", value))
+        *sharing = SHARING_EXCLUSIVE;
+    else if (string_equal_fold(value, "user"))
+        *sharing = SHARING_EXCLUSIVE_USER;
+    else if (string_equal_fold(value, "topo"))
+        *sharing = SHARING_EXCLUSIVE_TOPOLOGY;
+    else if (string_equal_fold(value, "oversubscribe"))
+        *sharing = SHARING_OVERSUBSCRIBE;
+    else
+        return expect(err, "no value, user or topo");
+    return 0;
+}
+
+PARSER(option_oversubscribe)
+{
+    options->request.needs.sharing = SHARING_OVERSUBSCRIBE;
+    return 0;
+}
+
+/* Names stand apart by commas, blanks or lines; '#' begins a comment, and NAME*3 repeats a name. */
+PARSER(option_node_file)
+{
+    AUTO(buffer) struct buffer text = { 0 };
+    AUTO(buffer) struct buffer list = { 0 };
+    if (file_read(value, NODE_FILE_SIZE_MAX, &text, err) < 0)
+        return -1;
+    AUTO(strings) struct vector lines = strings_split(buffer_text(&text), "\r\n");
+    VECTOR_EACH (char, line, &lines) {
+        line[strcspn(line, "#")] = '\0';
+        char *repeats = strrchr(line, '*');
+        uint64_t count = 1;
+        if (repeats) {
+            *repeats = '\0';
+            if (number_parse(string_trim(repeats + 1), UINT16_MAX, &count, err) < 0)
+                return error_prefix(err, "%s", value);
+        }
+        for (const char *names = string_trim(line); *names && count && list.length <= NODE_FILE_SIZE_MAX; count--) {
+            buffer_separate(&list, ",");
+            buffer_add(&list, names);
+        }
+    }
+    if (!list.length || list.length > NODE_FILE_SIZE_MAX)
+        return error_set(err, ERROR_INVALID, NULL, "%s lists %s nodes", value, list.length ? "too many" : "no");
+    return option_text(options, option, list.data, err);
+}
+
+PARSER(option_node_list)
+{
+    return (strchr(value, '/') ? option_node_file : option_text)(options, option, value, err);
+}
+
+PARSER(option_switches)
+{
+    AUTO(memory) char *count = string_copy(value);
+    char *wait = strchr(count, '@');
+    if (wait)
+        *wait++ = '\0';
+    if (read_number(option->name, count, 0, &options->request.needs.switches, err) < 0)
+        return -1;
+    return wait ? duration_parse_seconds(wait, &options->request.needs.switches_wait_seconds, err) : 0;
+}
+
+/* --mem-per-cpu=0 asks for the whole node too. */
+PARSER(option_memory)
+{
+    uint64_t mib = 0;
+    if (size_parse_mib(value, &mib, err) < 0)
+        return -1;
+    struct job_needs *needs = &options->request.needs;
+    needs->memory_per_cpu_mib = needs->memory_per_gpu_mib = 0;
+    needs->memory_per_node_mib = mib ? 0 : MEMORY_ALL;
+    if (mib)
+        *MEMBER(uint64_t) = mib;
+    return 0;
+}
+
+static _Noreturn void list_gres_types(void)
+{
+    AUTO(configuration) struct configuration *configuration = client_load_configuration();
+    AUTO(strings) struct vector names = strings_split(configuration->gres_types, ",");
+    puts(names.count ? "Valid gres options are:" : "No gres types are configured");
+    VECTOR_EACH (const char, name, &names)
+        printf("%s[[:type]:count]\n", name);
+    exit(0);
+}
+
+PARSER(option_gres)
+{
+    if (list_text_contains("help,list", value))
+        list_gres_types();
+    AUTO(gres_list) struct vector list = { 0 };
+    if (gres_parse(value, &list, err) < 0)
+        return -1;
+    return option_text(options, option, list.count ? value : NULL, err);
+}
+
+char *gpus_as_gres(const char *value, struct error *err)
+{
+    AUTO(strings) struct vector items = strings_split(value, ",");
+    AUTO(buffer) struct buffer text = { 0 };
+    VECTOR_EACH (const char, item, &items) {
+        buffer_separate(&text, ",");
+        buffer_format(&text, "gpu:%s", item);
+    }
+    AUTO(gres_list) struct vector list = { 0 };
+    if (!items.count) {
+        error_refuse(err, ERROR_INVALID_GRES, "Give a number of GPUs, or a type and a number, as in a100:2.");
+        return NULL;
+    }
+    return gres_parse(text.data, &list, err) < 0 ? NULL : buffer_take(&text);
+}
+
+PARSER(option_gpus)
+{
+    AUTO(memory) char *gres = gpus_as_gres(value, err);
+    return gres ? option_text(options, option, gres, err) : -1;
+}
+
+/* It shares its member with --gres, so job_options_finish() joins the two. */
+PARSER(option_gpus_per_node)
+{
+    AUTO(memory) char *gres = gpus_as_gres(value, err);
+    return gres ? 0 : -1;
+}
+
+PARSER(option_gres_flags)
+{
+    static const char *const known = "enforce-binding,disable-binding,one-task-per-sharing,"
+                                     "multiple-tasks-per-sharing,allow-task-sharing";
+    AUTO(strings) struct vector flags = strings_split(value, ",");
+    VECTOR_EACH (const char, flag, &flags)
+        if (!list_text_contains_fold(known, flag))
+            return expect(err, known);
+    return option_text(options, option, value, err);
+}
+
+PARSER(option_tres_per_task)
+{
+    struct job_needs *needs = &options->request.needs;
+    AUTO(strings) struct vector items = strings_split(value, ",");
+    AUTO(buffer) struct buffer gres = { 0 };
+    VECTOR_EACH (const char, item, &items) {
+        const char *cpus = string_or(string_after_fold(item, "cpu="), string_after_fold(item, "cpu:"));
+        if (cpus && read_number(option->name, cpus, 1, &needs->cpus_per_task, err) < 0)
+            return -1;
+        if (cpus)
+            continue;
+        if (!string_after(item, "gres/") && !string_after(item, "gres:"))
+            return expect(err, "cpu=N or gres/NAME[:TYPE]=N");
+        AUTO(gres_list) struct vector list = { 0 };
+        if (gres_parse(item, &list, err) < 0)
+            return -1;
+        buffer_separate(&gres, ",");
+        gres_format(&gres, &list, false);
+    }
+    if (gres.length)
+        string_replace(&needs->gres_per_task, gres.data);
+    return 0;
+}
+
+PARSER(option_tres_bind)
+{
+    const char *binding = string_or(string_after(value, "gres/gpu:"), string_after(value, "gpu:"));
+    return binding && !strchr(binding, '+') ? option_text(options, option, binding, err) : expect(err, "gres/gpu:TYPE");
+}
+
+PARSER(option_memory_bind)
+{
+    AUTO(memory) char *keywords = string_copy_length(value, strcspn(value, ":"));
+    AUTO(strings) struct vector words = strings_split(keywords, ",");
+    VECTOR_EACH (const char, word, &words)
+        if (!list_text_contains_fold("q,quiet,v,verbose,no,none,rank,local,p,prefer,sort,nosort,map_mem,mask_mem",
+                                     word))
+            return expect(err, "none, local, rank, map_mem:LIST or mask_mem:LIST, perhaps after verbose,");
+    return option_text(options, option, value, err);
+}
+
+PARSER(option_nice)
+{
+    int64_t nice = DEFAULT_NICE;
+    if (value && number_parse_signed(value, -NICE_MAX, NICE_MAX, &nice, err) < 0)
+        return -1;
+    options->request.needs.nice = (int32_t)nice;
+    return 0;
+}
+
+PARSER(option_priority)
+{
+    uint32_t priority = UNLIMITED - 2;
+    if (!string_equal_fold(value, "TOP") && number_parse_u32(value, &priority, err) < 0)
+        return -1;
+    options->request.needs.priority = priority;
+    options->request.hold |= priority == 0;
+    return 0;
+}
+
+PARSER(option_signal)
+{
+    struct job_details *details = &options->request.details;
+    const char *colon = strchr(value, ':');
+    AUTO(memory) char *targets = string_copy_length(value, colon ? (size_t)(colon - value) : 0);
+    AUTO(memory) char *name = string_copy(colon ? colon + 1 : value);
+    char *lead = strchr(name, '@');
+    if (lead)
+        *lead++ = '\0';
+    uint64_t seconds = DEFAULT_WARNING_SECONDS;
+    if (strspn(targets, "BbRr") != strlen(targets))
+        return expect(err, "B: or R: before the signal");
+    if (signal_parse(name, &details->warning_signal, err) < 0 ||
+        (lead && number_parse(lead, WARNING_SECONDS_MAX, &seconds, err) < 0))
+        return -1;
+    if (strpbrk(targets, "Rr"))
+        log_warning("--signal=R: is not supported, so the job will not overlap a reservation");
+    details->warning_seconds = (uint32_t)seconds;
+    details->warn_batch_shell = strpbrk(targets, "Bb") != NULL;
+    return 0;
+}
+
+PARSER(option_requeue)
+{
+    options->request.details.requeue = CHOICE_YES;
+    return 0;
+}
+
+PARSER(option_no_requeue)
+{
+    options->request.details.requeue = CHOICE_NO;
+    return 0;
+}
+
+PARSER(option_no_kill)
+{
+    return option_flag(options, option, string_empty(value) || string_equal_fold(value, "set") ? NULL : value, err);
+}
+
+PARSER(option_open_mode)
+{
+    if (!string_abbreviates(value, "append", 1) && !string_abbreviates(value, "truncate", 1))
+        return expect(err, "append or truncate");
+    *MEMBER(enum choice) = string_abbreviates(value, "append", 1) ? CHOICE_YES : CHOICE_NO;
+    return 0;
+}
+
+PARSER(option_propagate)
+{
+    uint32_t resources = 0;
+    value = string_or(value, "ALL");
+    return resource_limits_parse(value, &resources, err) < 0 ? -1 : option_text(options, option, value, err);
+}
+
+/* Repeats add up, as scripts often have a line for each event. */
+PARSER(option_mail_type)
+{
+    uint32_t events = 0;
+    if (mail_events_parse(value, &events, err) < 0)
+        return -1;
+    *MEMBER(uint32_t) = events ? *MEMBER(uint32_t) | events : 0;
+    return 0;
+}
