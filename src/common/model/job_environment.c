@@ -1,0 +1,240 @@
+#include "common/model/job_environment.h"
+
+#include "common/base/base.h"
+#include "common/base/environment.h"
+#include "common/text/number.h"
+
+/* Names after "SLURM_". One that ends in '*' is a prefix. */
+static const char *const step_names[] = {
+    "STEP*",          "PROCID",         "LOCALID",      "NODEID",
+    "GTIDS",          "TASK_PID",       "SRUN_COMM_*",  "LAUNCH_NODE_IPADDR",
+    "PTY_*",          "UMASK",          "CPUS_ON_NODE", "GPUS_ON_NODE",
+    "SHARDS_ON_NODE", "TOPOLOGY_ADDR*", NULL,
+};
+
+static const char *const job_names[] = {
+    "JOB_*",           "JOBID",
+    "ARRAY_*",         "HET_*",
+    "NODELIST*",       "NNODES*",
+    "NTASKS*",         "NPROCS*",
+    "TASKS_PER_NODE*", "CPUS_PER_*",
+    "MEM_PER_*",       "GPUS*",
+    "TRES_PER_TASK*",  "THREADS_PER_CORE*",
+    "DISTRIBUTION*",   "OVERCOMMIT*",
+    "RESTART_COUNT",   "SUBMIT_*",
+    "CLUSTER_NAME",    NULL,
+};
+
+static bool is_among(const char *assignment, const char *const *names)
+{
+    const char *rest = string_after(assignment, "SLURM_");
+    for (; rest && *names; names++) {
+        size_t length = strcspn(*names, "*");
+        if (strncmp(rest, *names, length) == 0 && ((*names)[length] || rest[length] == '='))
+            return true;
+    }
+    return false;
+}
+
+static void forget(struct vector *environment, const char *const *names)
+{
+    for (uint32_t index = environment->count; index-- > 0;)
+        if (is_among(environment->items[index], names))
+            free(vector_remove_at(environment, index));
+}
+
+void job_environment_forget_step(struct vector *environment)
+{
+    /* These are options too, but with a list they are what a parent step was given. */
+    if (environment_get(environment, "SLURM_CPU_BIND_LIST"))
+        environment_unset_prefix(environment, "SLURM_CPU_BIND");
+    if (environment_get(environment, "SLURM_MEM_BIND_LIST"))
+        environment_unset_prefix(environment, "SLURM_MEM_BIND");
+    if (environment_get(environment, "SLURM_STEP_ID")) {
+        environment_unset_prefix(environment, "PMI_");
+        environment_set(environment, "PMIX_RANK", NULL);
+        environment_set(environment, "PMIX_NAMESPACE", NULL);
+        environment_unset_prefix(environment, "PMIX_SERVER_URI");
+    }
+    forget(environment, step_names);
+}
+
+void job_environment_forget_job(struct vector *environment)
+{
+    job_environment_forget_step(environment);
+    forget(environment, job_names);
+}
+
+/* Sets variables of one component. What is empty or zero stays unset, as frameworks test for that. */
+struct writer {
+    struct vector *environment;
+    const char *suffix;
+};
+
+static void put(const struct writer *writer, const char *name, const char *value)
+{
+    if (!string_empty(value))
+        vector_add(writer->environment, string_format("SLURM_%s%s=%s", name, writer->suffix, value));
+}
+
+static void put_number(const struct writer *writer, const char *name, uint64_t value)
+{
+    vector_add(writer->environment, string_format("SLURM_%s%s=%" PRIu64, name, writer->suffix, value));
+}
+
+static void put_count(const struct writer *writer, const char *name, uint64_t value)
+{
+    if (value)
+        put_number(writer, name, value);
+}
+
+/* "gpu:a100:2" as the option had it: "a100:2". */
+static void put_gpus(const struct writer *writer, const char *name, const char *request)
+{
+    AUTO(strings) struct vector items = strings_split(request, ",");
+    AUTO(buffer) struct buffer value = { 0 };
+    VECTOR_EACH (const char, item, &items) {
+        const char *amount = string_after(string_or(string_after(item, "gres/"), item), "gpu:");
+        if (amount) {
+            buffer_separate(&value, ",");
+            buffer_add(&value, amount);
+        }
+    }
+    put(writer, name, value.data);
+}
+
+/* --gres and --gpus-per-node make the same request, so the command line has to tell them apart. */
+static bool asked_per_node(const struct job *job)
+{
+    return job->needs->gres_per_node && strstr(string_or(job->details->submit_line, ""), "--gpus-per-n");
+}
+
+static void put_needs(const struct writer *writer, const struct job *job)
+{
+    const struct job_needs *needs = job->needs;
+    bool counts_tasks = needs->task_count || needs->tasks_per_node || needs->tasks_per_gpu;
+    put_count(writer, "NTASKS", counts_tasks ? job->task_count : 0);
+    put_count(writer, "NPROCS", counts_tasks ? job->task_count : 0);
+    put_count(writer, "NTASKS_PER_NODE", needs->tasks_per_node);
+    put_count(writer, "NTASKS_PER_SOCKET", needs->tasks_per_socket);
+    put_count(writer, "NTASKS_PER_CORE", needs->tasks_per_core);
+    put_count(writer, "NTASKS_PER_GPU", needs->tasks_per_gpu);
+    put_count(writer, "CPUS_PER_TASK", needs->cpus_per_task);
+    put_count(writer, "CPUS_PER_GPU", needs->cpus_per_gpu);
+    put_count(writer, "THREADS_PER_CORE", needs->threads_per_core);
+    put_count(writer, "OVERCOMMIT", needs->overcommit);
+    if (needs->memory_per_node_mib == MEMORY_ALL)
+        put_number(writer, "MEM_PER_NODE", 0);
+    else
+        put_count(writer, "MEM_PER_NODE", needs->memory_per_node_mib);
+    put_count(writer, "MEM_PER_CPU", needs->memory_per_cpu_mib);
+    put_count(writer, "MEM_PER_GPU", needs->memory_per_gpu_mib);
+    put_gpus(writer, "GPUS", needs->gres_per_job);
+    put_gpus(writer, "GPUS_PER_NODE", asked_per_node(job) ? needs->gres_per_node : NULL);
+    put_gpus(writer, "GPUS_PER_SOCKET", needs->gres_per_socket);
+    put_gpus(writer, "GPUS_PER_TASK", needs->gres_per_task);
+    put(writer, "DISTRIBUTION", needs->distribution);
+    put(writer, "JOB_ACCOUNT", needs->account);
+    put(writer, "JOB_QOS", needs->qos);
+    put(writer, "JOB_RESERVATION", needs->reservation);
+    put(writer, "JOB_LICENSES", needs->licenses);
+}
+
+static void put_component(const struct writer *writer, const struct job_share *share)
+{
+    const struct job *job = share->job;
+    put_number(writer, "JOB_ID", job->id);
+    put(writer, "JOB_NAME", job->details->name);
+    put(writer, "JOB_PARTITION", job->partition);
+    put(writer, "JOB_NODELIST", job->node_list);
+    put(writer, "NODELIST", job->node_list);
+    put_number(writer, "JOB_NUM_NODES", job->node_count);
+    put_number(writer, "NNODES", job->node_count);
+    put(writer, "JOB_CPUS_PER_NODE", share->cpus_per_node);
+    put(writer, "TASKS_PER_NODE", share->tasks_per_node);
+    put_needs(writer, job);
+}
+
+static void put_array(const struct writer *writer, const struct job *job)
+{
+    put_number(writer, "ARRAY_JOB_ID", job->array_id);
+    put_number(writer, "ARRAY_TASK_ID", job->array_task_id);
+    put_number(writer, "ARRAY_TASK_COUNT", job->details->array_count);
+    put_number(writer, "ARRAY_TASK_MIN", job->details->array_min);
+    put_number(writer, "ARRAY_TASK_MAX", job->details->array_max);
+    put_number(writer, "ARRAY_TASK_STEP", MAX(job->details->array_step, 1));
+}
+
+/* mpirun and mpiexec start their daemons with srun, and those need all that the job has on a node. */
+static void add_launcher_defaults(struct vector *environment)
+{
+    static const char *const defaults[][2] = {
+        { "HYDRA_BOOTSTRAP", "slurm" },
+        { "I_MPI_HYDRA_BOOTSTRAP", "slurm" },
+        { "HYDRA_LAUNCHER_EXTRA_ARGS", "--external-launcher" },
+        { "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS", "--external-launcher" },
+        { "OMPI_MCA_plm_slurm_args", "--external-launcher" },
+        { "PRTE_MCA_plm_slurm_args", "--external-launcher" },
+    };
+    bool other_bootstrap =
+        !string_equal(string_or(environment_get(environment, "HYDRA_BOOTSTRAP"), "slurm"), "slurm") ||
+        !string_equal(string_or(environment_get(environment, "I_MPI_HYDRA_BOOTSTRAP"), "slurm"), "slurm");
+    for (size_t index = 0; index < LENGTH_OF(defaults); index++)
+        if (!environment_get(environment, defaults[index][0]) &&
+            !(other_bootstrap && strstr(defaults[index][0], "HYDRA")))
+            environment_set(environment, defaults[index][0], defaults[index][1]);
+}
+
+void job_environment_add(struct vector *environment, const struct job_share *share, const char *cluster_name)
+{
+    const struct job *job = share->job;
+    const struct writer writer = { environment, "" };
+    forget(environment, job_names);
+    put_component(&writer, share);
+    put_number(&writer, "JOBID", job->id);
+    put(&writer, "JOB_USER", job->needs->user_name);
+    put(&writer, "JOB_GROUP", job->needs->group_name);
+    put_number(&writer, "JOB_UID", job->needs->uid);
+    put_number(&writer, "JOB_GID", job->needs->gid);
+    put_count(&writer, "JOB_START_TIME", (uint64_t)job->start_time);
+    put_count(&writer, "JOB_END_TIME", (uint64_t)job->end_time);
+    put_count(&writer, "RESTART_COUNT", job->attempt);
+    put(&writer, "SUBMIT_HOST", job->details->submit_host);
+    put(&writer, "CLUSTER_NAME", cluster_name);
+    if (job->array_id)
+        put_array(&writer, job);
+    add_launcher_defaults(environment);
+}
+
+void job_environment_add_components(struct vector *environment, const struct vector *shares)
+{
+    if (shares->count < 2)
+        return;
+    environment_format(environment, "SLURM_HET_SIZE", "%u", shares->count);
+    for (uint32_t index = 0; index < shares->count; index++) {
+        AUTO(memory) char *suffix = string_format("_HET_GROUP_%u", index);
+        put_component(&(struct writer){ environment, suffix }, shares->items[index]);
+    }
+}
+
+static char *format_counts(const struct numbers *counts)
+{
+    struct buffer text = { 0 };
+    repeats_format(&text, counts);
+    return buffer_take(&text);
+}
+
+struct job_share *job_share_of(const struct job *job)
+{
+    AUTO(numbers) struct numbers cpus = { 0 };
+    AUTO(numbers) struct numbers tasks = { 0 };
+    VECTOR_EACH (const struct grant, grant, &job->grants) {
+        numbers_add(&cpus, grant->cpu_count);
+        numbers_add(&tasks, grant->task_count);
+    }
+    struct job_share *share = NEW(struct job_share);
+    *share = (struct job_share){ .job = job_copy(job),
+                                 .cpus_per_node = format_counts(&cpus),
+                                 .tasks_per_node = format_counts(&tasks) };
+    return share;
+}

@@ -1,0 +1,15 @@
+/* The SLURM_* variables that describe a job, alike in a batch script, under salloc and in srun's tasks. */
+#pragma once
+
+#include "common/wire/node_messages.h"
+
+/* Removes what a parent's step, or its job as well, has put there. Variables that only a user sets are kept. */
+void job_environment_forget_step(struct vector *environment);
+void job_environment_forget_job(struct vector *environment);
+
+void job_environment_add(struct vector *environment, const struct job_share *share, const char *cluster_name);
+/* For each struct job_share of a heterogeneous job, the same with _HET_GROUP_N after the names. */
+void job_environment_add_components(struct vector *environment, const struct vector *shares);
+
+/* A share of a job that has all its grants. Free it with job_share_free(). */
+struct job_share *job_share_of(const struct job *job);

@@ -1,0 +1,210 @@
+/* The groups of jobs and steps. */
+#include <dirent.h>
+#include <signal.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "common/base/base.h"
+#include "common/base/file.h"
+#include "common/node/cgroup_files.h"
+#include "common/text/number.h"
+
+static struct cgroup *group_of(const char *home, struct step_key key, bool whole_job)
+{
+    AUTO(buffer) struct buffer below = { 0 };
+    buffer_format(&below, "/job_%u.%u", key.job_id, key.attempt);
+    if (!whole_job) {
+        buffer_add(&below, "/step_");
+        step_id_format(&below, key.step_id);
+    }
+    return cgroup_at(home, below.data);
+}
+
+static const char *path_for(const struct cgroup *cgroup, enum hierarchy hierarchy)
+{
+    return cgroup->paths[HIERARCHY_UNIFIED] ? cgroup->paths[HIERARCHY_UNIFIED] : cgroup->paths[hierarchy];
+}
+
+void cgroup_limits_cleanup(struct cgroup_limits *limits)
+{
+    bitset_cleanup(&limits->cpus);
+    VECTOR_EACH (struct device_rule, rule, &limits->denied_devices)
+        free(rule);
+    vector_cleanup(&limits->denied_devices);
+}
+
+/* slurmd has made sure that the file for swap is there if the machine has any. */
+static int limit_memory(const struct cgroup *cgroup, const struct cgroup_limits *limits, struct error *err)
+{
+    const char *path = path_for(cgroup, HIERARCHY_MEMORY);
+    bool unified = cgroup->paths[HIERARCHY_UNIFIED] != NULL;
+    const struct memory_limits *bytes = &limits->memory;
+    if (!bytes->memory)
+        return 0;
+    if (cgroup_write(path, unified ? "memory.max" : "memory.limit_in_bytes", err, "%" PRIu64, bytes->memory) < 0)
+        return -1;
+    if (!bytes->with_swap)
+        return 0;
+    if (cgroup_write(path, unified ? "memory.swap.max" : "memory.memsw.limit_in_bytes", err, "%" PRIu64,
+                     bytes->with_swap - (unified ? bytes->memory : 0)) < 0 &&
+        errno != ENOENT)
+        return -1;
+    if (unified || limits->swappiness == UNLIMITED)
+        return 0;
+    return cgroup_write(path, "memory.swappiness", err, "%u", limits->swappiness);
+}
+
+static int limit_cpus(const struct cgroup *cgroup, const struct bitset *cpus, struct error *err)
+{
+    AUTO(buffer) struct buffer list = { 0 };
+    bitset_format(&list, cpus);
+    return list.length ? cgroup_write(path_for(cgroup, HIERARCHY_CPUSET), "cpuset.cpus", err, "%s", list.data) : 0;
+}
+
+static int limit_devices(const struct cgroup *cgroup, const struct vector *denied, struct error *err)
+{
+    if (cgroup->paths[HIERARCHY_UNIFIED])
+        return denied->count ? device_filter_attach(cgroup->paths[HIERARCHY_UNIFIED], denied, err) : 0;
+    VECTOR_EACH (const struct device_rule, rule, denied)
+        if (cgroup_write(cgroup->paths[HIERARCHY_DEVICES], "devices.deny", err, "%c %u:%u rwm", rule->block ? 'b' : 'c',
+                         major(rule->number), minor(rule->number)) < 0)
+            return -1;
+    return 0;
+}
+
+static int establish(const struct cgroup *cgroup, const struct cgroup_limits *limits, struct error *err)
+{
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
+        if (cgroup->paths[hierarchy] && cgroup_make(hierarchy, cgroup->paths[hierarchy], err) < 0)
+            return -1;
+    if (limit_cpus(cgroup, &limits->cpus, err) < 0 || limit_memory(cgroup, limits, err) < 0)
+        return -1;
+    return limit_devices(cgroup, &limits->denied_devices, err);
+}
+
+struct cgroup *cgroup_create(const char *home, struct step_key key, const struct cgroup_limits *job_limits,
+                             const struct cgroup_limits *step_limits, struct error *err)
+{
+    /* Each step writes its job's limits, alike, so none has to know whether it is the first. */
+    AUTO(cgroup) struct cgroup *job = group_of(home, key, true);
+    AUTO(cgroup) struct cgroup *step = group_of(home, key, false);
+    const char *unified = job->paths[HIERARCHY_UNIFIED];
+    if (establish(job, job_limits, err) < 0 || (unified && cgroup_delegate(unified, err) < 0) ||
+        establish(step, step_limits, err) < 0)
+        return NULL;
+    return STEAL(step);
+}
+
+int cgroup_enter(const struct cgroup *cgroup, struct error *err)
+{
+    /* On v1, moving a lone thread spares the kernel a machine-wide lock. */
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
+        if (cgroup->paths[hierarchy] &&
+            cgroup_write(cgroup->paths[hierarchy], hierarchy == HIERARCHY_UNIFIED ? "cgroup.procs" : "tasks", err,
+                         "0") < 0)
+            return -1;
+    return 0;
+}
+
+static struct vector children_of(const char *path)
+{
+    struct vector children = { 0 };
+    DIR *directory = opendir(path);
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (entry->d_type == DT_DIR && entry->d_name[0] != '.')
+            vector_add(&children, path_join(path, entry->d_name));
+    if (directory)
+        closedir(directory);
+    return children;
+}
+
+/* The group and all below it, each before its children. */
+static struct vector tree_of(const char *path)
+{
+    struct vector tree = { 0 };
+    strings_add(&tree, path);
+    for (uint32_t index = 0; index < tree.count; index++) {
+        AUTO(vector) struct vector children = children_of(tree.items[index]);
+        VECTOR_EACH (char, child, &children)
+            vector_add(&tree, child);
+    }
+    return tree;
+}
+
+void cgroup_list(const struct cgroup *cgroup, struct numbers *pids)
+{
+    AUTO(strings) struct vector tree = tree_of(path_for(cgroup, HIERARCHY_FREEZER));
+    VECTOR_EACH (const char, path, &tree) {
+        AUTO(memory) char *text = cgroup_read(path, "cgroup.procs");
+        AUTO(strings) struct vector lines = strings_split(text, "\n");
+        VECTOR_EACH (const char, line, &lines) {
+            uint32_t pid;
+            if (number_parse_u32(line, &pid, NULL) == 0 && pid) /* 0 is a process of another namespace */
+                numbers_add(pids, pid);
+        }
+    }
+}
+
+void cgroup_kill(const struct cgroup *cgroup)
+{
+    const char *path = path_for(cgroup, HIERARCHY_FREEZER);
+    bool unified = cgroup->paths[HIERARCHY_UNIFIED] != NULL;
+    if (unified && cgroup_write(path, "cgroup.kill", NULL, "1") == 0)
+        return;
+    const char *freezer = unified ? "cgroup.freeze" : "freezer.state";
+    cgroup_write(path, freezer, NULL, "%s", unified ? "1" : "FROZEN");
+    AUTO(numbers) struct numbers pids = { 0 };
+    cgroup_list(cgroup, &pids);
+    for (uint32_t index = 0; index < pids.count; index++)
+        kill((pid_t)pids.items[index], SIGKILL);
+    cgroup_write(path, freezer, NULL, "%s", unified ? "0" : "THAWED");
+}
+
+static bool remove_tree(const char *path)
+{
+    if (rmdir(path) == 0 || errno == ENOENT)
+        return true;
+    AUTO(strings) struct vector tree = tree_of(path);
+    for (uint32_t index = tree.count; index-- > 0;)
+        if (rmdir(tree.items[index]) < 0 && errno != ENOENT)
+            return false;
+    return true;
+}
+
+static bool remove_all(const struct cgroup *cgroup)
+{
+    bool removed = true;
+    for (enum hierarchy hierarchy = 0; removed && hierarchy < HIERARCHY_COUNT; hierarchy++)
+        removed = !cgroup->paths[hierarchy] || remove_tree(cgroup->paths[hierarchy]);
+    return removed;
+}
+
+bool cgroup_remove(const char *home, struct step_key key, bool whole_job)
+{
+    if (!home)
+        return true;
+    AUTO(cgroup) struct cgroup *cgroup = group_of(home, key, whole_job);
+    if (remove_all(cgroup))
+        return true;
+    cgroup_kill(cgroup);
+    return remove_all(cgroup);
+}
+
+/* The number after `label` in a file of the memory controller. */
+static uint64_t memory_figure(const struct cgroup *cgroup, const char *v1_name, const char *v2_name, const char *label)
+{
+    const char *path = path_for(cgroup, HIERARCHY_MEMORY);
+    AUTO(memory) char *text = path ? cgroup_read(path, cgroup->paths[HIERARCHY_UNIFIED] ? v2_name : v1_name) : NULL;
+    const char *found = text ? strstr(text, label) : NULL;
+    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+uint64_t cgroup_out_of_memory_kills(const struct cgroup *cgroup)
+{
+    return memory_figure(cgroup, "memory.oom_control", "memory.events", "\noom_kill ");
+}
+
+uint64_t cgroup_peak_memory_bytes(const struct cgroup *cgroup)
+{
+    return memory_figure(cgroup, "memory.max_usage_in_bytes", "memory.peak", "");
+}

@@ -1,0 +1,51 @@
+/* Control groups, v1 or v2. A node has a home below slurmd's own cgroup, in which a step is job_ID.ATTEMPT/step_ID. A
+ * job's group has the job's limits and a step's has the step's, so steps that overlap cannot exceed their job. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/conf/configuration.h"
+#include "common/model/step.h"
+#include "common/node/cgroup_conf.h"
+
+/* For slurmd. Reads cgroup.conf into `settings`, checks that the kernel can give what is configured, and makes the
+ * node's home, which is told from those of other slurmds on the machine by its spool directory. *ret_home is NULL if
+ * nothing that is configured needs cgroups. On v2 the calling process moves into a leaf of the home. */
+int cgroup_prepare_node(const struct configuration *configuration, const char *node_name, const char *spool_directory,
+                        struct vector *settings, char **ret_home, struct error *err);
+/* Kills what is in a step's groups, or with `whole_job` in all the attempt's, and removes them. False if a process is
+ * still dying: call it again a moment later. `home` may be NULL. */
+bool cgroup_remove(const char *home, struct step_key key, bool whole_job);
+/* Removes the home, unless steps are running. */
+void cgroup_leave_node(const char *home);
+
+/* For slurmstepd. */
+
+struct device_rule {
+    bool block; /* a block device, not a character device */
+    dev_t number;
+};
+
+struct cgroup_limits {
+    struct bitset cpus; /* empty for no limit */
+    struct memory_limits memory;
+    uint32_t swappiness;
+    struct vector denied_devices; /* of struct device_rule */
+};
+
+void cgroup_limits_cleanup(struct cgroup_limits *limits);
+
+struct cgroup;
+
+struct cgroup *cgroup_create(const char *home, struct step_key key, const struct cgroup_limits *job_limits,
+                             const struct cgroup_limits *step_limits, struct error *err);
+void cgroup_free(struct cgroup *cgroup); /* leaves the groups; accepts NULL */
+
+/* Moves the calling process in. */
+int cgroup_enter(const struct cgroup *cgroup, struct error *err);
+void cgroup_list(const struct cgroup *cgroup, struct numbers *pids);
+/* SIGKILL for all, which no fork escapes. */
+void cgroup_kill(const struct cgroup *cgroup);
+/* Both are 0 without the memory controller. */
+uint64_t cgroup_out_of_memory_kills(const struct cgroup *cgroup);
+uint64_t cgroup_peak_memory_bytes(const struct cgroup *cgroup);

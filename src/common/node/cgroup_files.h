@@ -1,0 +1,34 @@
+/* What the cgroup modules share: a place in each hierarchy, and reading and writing there. */
+#pragma once
+
+#include "common/node/cgroup.h"
+
+/* On v1, each has a hierarchy of its own. On v2 there is only the first. */
+enum hierarchy {
+    HIERARCHY_UNIFIED,
+    HIERARCHY_FREEZER,
+    HIERARCHY_CPUSET,
+    HIERARCHY_MEMORY,
+    HIERARCHY_DEVICES,
+    HIERARCHY_COUNT,
+};
+
+extern const char *const hierarchy_names[HIERARCHY_COUNT];
+
+struct cgroup {
+    char *paths[HIERARCHY_COUNT]; /* NULL where it is not used */
+};
+
+/* A home is a line "NAME=PATH" for each hierarchy. `below` is added to each path. */
+struct cgroup *cgroup_at(const char *home, const char *below);
+DEFINE_CLEANUP(cgroup)
+
+char *cgroup_read(const char *directory, const char *name); /* NULL if it cannot be read */
+int cgroup_write(const char *directory, const char *name, struct error *err, const char *format, ...) PRINTF_LIKE(4);
+/* Fine if it exists. A new v1 cpuset gets its parent's CPUs and memory nodes, as it takes no process without. */
+int cgroup_make(enum hierarchy hierarchy, const char *directory, struct error *err);
+/* On v2, gives the group's children the controllers that it has. */
+int cgroup_delegate(const char *directory, struct error *err);
+
+/* Keeps a v2 group's processes from the devices, a vector of struct device_rule, with an eBPF program. */
+int device_filter_attach(const char *directory, const struct vector *denied, struct error *err);

@@ -1,0 +1,219 @@
+#include "common/wire/task_messages.h"
+
+static const struct field task_greeting_fields[] = {
+    FIELD(task_greeting, 1, node_index),
+    FIELD(task_greeting, 2, mpi_server),
+};
+DEFINE_RECORD(task_greeting);
+
+static const struct field stream_plan_fields[] = {
+    FIELD(stream_plan, 1, route),
+    FIELD(stream_plan, 2, pattern),
+    FIELD(stream_plan, 3, rank),
+};
+DEFINE_RECORD(stream_plan);
+
+static const struct field task_program_fields[] = {
+    FIELD_STRINGS(task_program, 1, arguments),
+};
+DEFINE_RECORD(task_program);
+
+static const struct field terminal_fields[] = {
+    FIELD(terminal, 1, rows),
+    FIELD(terminal, 2, columns),
+    FIELD(terminal, 3, modes),
+};
+DEFINE_RECORD(terminal);
+
+static const struct field broadcast_fields[] = {
+    FIELD(broadcast, 1, path),        FIELD(broadcast, 2, size),     FIELD(broadcast, 3, mode),
+    FIELD(broadcast, 4, force),       FIELD(broadcast, 5, preserve), FIELD(broadcast, 6, access_time),
+    FIELD(broadcast, 7, modify_time),
+};
+DEFINE_RECORD(broadcast);
+
+static const struct field mpi_world_fields[] = {
+    FIELD(mpi_world, 1, kind),
+    FIELD(mpi_world, 2, name),
+    FIELD_STRINGS(mpi_world, 3, nodes),
+    FIELD(mpi_world, 4, rank_nodes),
+};
+DEFINE_RECORD(mpi_world);
+
+static const struct field task_launch_fields[] = {
+    FIELD_EMBEDDED(task_launch, 1, context, job_context),
+    FIELD_RECORDS(task_launch, 2, programs, task_program),
+    FIELD_POINTER(task_launch, 3, broadcast, broadcast),
+    FIELD(task_launch, 4, directory),
+    FIELD(task_launch, 5, directory_optional),
+    FIELD_EMBEDDED(task_launch, 6, input, stream_plan),
+    FIELD_EMBEDDED(task_launch, 7, output, stream_plan),
+    FIELD_EMBEDDED(task_launch, 8, error, stream_plan),
+    FIELD(task_launch, 9, append),
+    FIELD(task_launch, 10, unbuffered),
+    FIELD(task_launch, 11, label_width),
+    FIELD_POINTER(task_launch, 12, terminal, terminal),
+    FIELD(task_launch, 13, first_rank),
+    FIELD(task_launch, 14, first_node),
+    FIELD_EMBEDDED(task_launch, 15, world, mpi_world),
+    FIELD(task_launch, 16, task_prolog),
+    FIELD(task_launch, 17, task_epilog),
+    FIELD(task_launch, 18, cpu_bind),
+    FIELD(task_launch, 19, memory_bind),
+    FIELD(task_launch, 20, gpu_bind),
+    FIELD(task_launch, 21, threads_per_core),
+    FIELD(task_launch, 22, gather_frequency),
+};
+DEFINE_RECORD(task_launch);
+
+static const struct field task_output_fields[] = {
+    FIELD(task_output, 1, rank),
+    FIELD(task_output, 2, is_error),
+    FIELD(task_output, 3, data),
+};
+DEFINE_RECORD(task_output);
+
+static const struct field task_input_fields[] = {
+    FIELD(task_input, 1, data),
+};
+DEFINE_RECORD(task_input);
+
+static const struct field task_signal_fields[] = {
+    FIELD(task_signal, 1, signal),
+    FIELD(task_signal, 2, ends_step),
+};
+DEFINE_RECORD(task_signal);
+
+static const struct field task_exit_fields[] = {
+    FIELD(task_exit, 1, rank),
+    FIELD(task_exit, 2, status),
+    FIELD(task_exit, 3, out_of_memory),
+};
+DEFINE_RECORD(task_exit);
+
+static const struct field task_notice_fields[] = {
+    FIELD(task_notice, 1, text),
+    FIELD(task_notice, 2, aborted),
+};
+DEFINE_RECORD(task_notice);
+
+static const struct field tasks_done_fields[] = {
+    FIELD(tasks_done, 1, failure),
+};
+DEFINE_RECORD(tasks_done);
+
+static const struct field mpi_gather_fields[] = {
+    FIELD(mpi_gather, 1, signature),
+    FIELD(mpi_gather, 2, node_count),
+    FIELD(mpi_gather, 3, data),
+};
+DEFINE_RECORD(mpi_gather);
+
+static const struct field mpi_data_fields[] = {
+    FIELD(mpi_data, 1, data),
+};
+DEFINE_RECORD(mpi_data);
+
+static const struct field mpi_fetch_fields[] = {
+    FIELD(mpi_fetch, 1, rank),
+};
+DEFINE_RECORD(mpi_fetch);
+
+static const struct field mpi_abort_fields[] = {
+    FIELD(mpi_abort, 1, rank),
+    FIELD(mpi_abort, 2, code),
+    FIELD(mpi_abort, 3, text),
+};
+DEFINE_RECORD(mpi_abort);
+
+const struct message_type message_task_greeting = {
+    .number = MESSAGES_TASK + 1,
+    .name = "task_greeting",
+    .body = &task_greeting_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_task_launch = {
+    .number = MESSAGES_TASK + 2,
+    .name = "task_launch",
+    .body = &task_launch_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_task_output = {
+    .number = MESSAGES_TASK + 3,
+    .name = "task_output",
+    .body = &task_output_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_task_input = {
+    .number = MESSAGES_TASK + 4,
+    .name = "task_input",
+    .body = &task_input_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_task_resize = {
+    .number = MESSAGES_TASK + 5,
+    .name = "task_resize",
+    .body = &terminal_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_task_signal = {
+    .number = MESSAGES_TASK + 6,
+    .name = "task_signal",
+    .body = &task_signal_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_task_exit = {
+    .number = MESSAGES_TASK + 7,
+    .name = "task_exit",
+    .body = &task_exit_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_task_notice = {
+    .number = MESSAGES_TASK + 8,
+    .name = "task_notice",
+    .body = &task_notice_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_tasks_done = {
+    .number = MESSAGES_TASK + 9,
+    .name = "tasks_done",
+    .body = &tasks_done_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_task_attach = {
+    .number = MESSAGES_TASK + 10,
+    .name = "task_attach",
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_mpi_gather = {
+    .number = MESSAGES_TASK + 11,
+    .name = "mpi_gather",
+    .body = &mpi_gather_type,
+    .reply = &mpi_data_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_mpi_fetch = {
+    .number = MESSAGES_TASK + 12,
+    .name = "mpi_fetch",
+    .body = &mpi_fetch_type,
+    .reply = &mpi_data_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_mpi_abort = {
+    .number = MESSAGES_TASK + 13,
+    .name = "mpi_abort",
+    .body = &mpi_abort_type,
+    .access = ACCESS_LOCAL,
+};

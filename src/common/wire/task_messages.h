@@ -1,0 +1,190 @@
+/* Between a step's slurmstepd and its srun, under the step's key; and between it and sattach, through slurmd.
+ *
+ * slurmstepd connects and greets, srun answers with the launch, and output and exits follow. After tasks_done, srun
+ * closes the connection, which tells slurmstepd that nothing was lost. A rank here counts across all the components of
+ * a heterogeneous step. */
+#pragma once
+
+#include "common/model/job_request.h"
+#include "common/model/job_state.h"
+#include "common/wire/message.h"
+
+struct task_greeting {
+    uint32_t node_index; /* within the step */
+    bool mpi_server;     /* the node's second connection, for the mpi_ messages */
+};
+DECLARE_RECORD(task_greeting);
+
+extern const struct message_type message_task_greeting;
+
+enum stream_route {
+    ROUTE_CLIENT,
+    ROUTE_NOWHERE,
+    ROUTE_FILE,     /* opened on the node */
+    ROUTE_ONE_RANK, /* the client for that rank, and nowhere for the others */
+    ROUTE_OUTPUT,   /* of the error stream: wherever the output goes, in the order written */
+};
+
+struct stream_plan {
+    enum stream_route route;
+    char *pattern;
+    uint32_t rank;
+};
+DECLARE_RECORD(stream_plan);
+
+struct task_program {
+    struct vector arguments;
+};
+DECLARE_RECORD(task_program);
+
+struct terminal {
+    uint32_t rows;
+    uint32_t columns;
+    struct buffer modes; /* a struct termios, if srun has a terminal */
+};
+DECLARE_RECORD(terminal);
+
+/* In place of a program, each task writes its input to this file. */
+struct broadcast {
+    char *path;
+    uint64_t size;
+    uint32_t mode;
+    bool force;
+    bool preserve; /* the times, and the mode whatever the umask */
+    int64_t access_time;
+    int64_t modify_time;
+};
+DECLARE_RECORD(broadcast);
+
+enum mpi_kind {
+    MPI_NONE,
+    MPI_PMI2,
+    MPI_PMIX,
+};
+
+/* The ranks that an MPI program sees. */
+struct mpi_world {
+    enum mpi_kind kind;
+    char *name;
+    struct vector nodes;
+    struct numbers rank_nodes; /* for each rank, its position in `nodes` */
+};
+DECLARE_RECORD(mpi_world);
+
+struct task_launch {
+    struct job_context context; /* its arguments begin with the program */
+    struct vector programs;     /* of struct task_program: one for each of the node's tasks, with --multi-prog */
+    struct broadcast *broadcast;
+    char *directory;
+    bool directory_optional; /* if it cannot be entered, the tasks start in /tmp */
+
+    struct stream_plan input;
+    struct stream_plan output;
+    struct stream_plan error;
+    bool append;
+    bool unbuffered;
+    uint32_t label_width;      /* of the rank before each line of a file; 0 for no labels */
+    struct terminal *terminal; /* for the rank of `input` */
+
+    uint32_t first_rank; /* of this component */
+    uint32_t first_node;
+    struct mpi_world world;
+    char *task_prolog;
+    char *task_epilog;
+    char *cpu_bind;
+    char *memory_bind;
+    char *gpu_bind;
+    uint32_t threads_per_core;
+    char *gather_frequency;
+};
+DECLARE_RECORD(task_launch);
+
+extern const struct message_type message_task_launch;
+
+/* Whole lines, unless they are very long, the task is alone or the step is unbuffered. */
+struct task_output {
+    uint32_t rank;
+    bool is_error;
+    struct buffer data;
+};
+DECLARE_RECORD(task_output);
+
+extern const struct message_type message_task_output;
+
+/* A call, answered once the node's tasks have taken it. Waiting for that bounds memory without holding up signals. */
+struct task_input {
+    struct buffer data; /* empty at the end */
+};
+DECLARE_RECORD(task_input);
+
+extern const struct message_type message_task_input;
+/* The body is a terminal. */
+extern const struct message_type message_task_resize;
+
+struct task_signal {
+    uint32_t signal;
+    bool ends_step; /* SIGKILL follows after KillWait */
+};
+DECLARE_RECORD(task_signal);
+
+extern const struct message_type message_task_signal;
+
+struct task_exit {
+    uint32_t rank;
+    uint32_t status;
+    bool out_of_memory;
+};
+DECLARE_RECORD(task_exit);
+
+extern const struct message_type message_task_exit;
+
+/* A line from slurmstepd for the step's error stream. */
+struct task_notice {
+    char *text;
+    bool aborted; /* the step is being ended, and not at srun's wish */
+};
+DECLARE_RECORD(task_notice);
+
+extern const struct message_type message_task_notice;
+
+struct tasks_done {
+    char *failure; /* why the tasks did not start, if so */
+};
+DECLARE_RECORD(tasks_done);
+
+extern const struct message_type message_tasks_done;
+
+/* Of a visitor: it gets the tasks' recent output and then all that srun gets, and may send input and signals. */
+extern const struct message_type message_task_attach;
+
+/* A call that is answered, with all their data end to end, when each of the nodes has made it with that signature. */
+struct mpi_gather {
+    struct buffer signature;
+    uint32_t node_count;
+    struct buffer data;
+};
+DECLARE_RECORD(mpi_gather);
+
+struct mpi_data {
+    struct buffer data;
+};
+DECLARE_RECORD(mpi_data);
+
+extern const struct message_type message_mpi_gather;
+
+/* A call for what a rank has published, which srun passes to that rank's node. */
+struct mpi_fetch {
+    uint32_t rank;
+};
+DECLARE_RECORD(mpi_fetch);
+
+extern const struct message_type message_mpi_fetch;
+
+struct mpi_abort {
+    uint32_t rank;
+    int32_t code;
+    char *text;
+};
+DECLARE_RECORD(mpi_abort);
+
+extern const struct message_type message_mpi_abort;
