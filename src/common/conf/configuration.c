@@ -320,7 +320,7 @@ void configuration_free(struct configuration *configuration)
 char *configuration_locate(const char *path, struct error *err)
 {
     static const char *const places[] = { SLUICE_SYSCONFDIR "/slurm.conf", "/etc/slurm/slurm.conf", "/etc/slurm.conf",
-                                          "/run/slurm/conf/slurm.conf" };
+                                          CONFIGLESS_DIRECTORY "/slurm.conf" };
     path = string_or(path, string_or(getenv("SLURM_CONF"), NULL));
     for (size_t index = 0; !path && index < LENGTH_OF(places); index++)
         if (access(places[index], F_OK) == 0)

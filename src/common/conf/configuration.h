@@ -214,6 +214,9 @@ struct configuration {
 
 extern const struct key_table cluster_keys;
 
+/* Where a configless slurmd keeps its copy for the commands on its machine. */
+#define CONFIGLESS_DIRECTORY "/run/slurm/conf"
+
 enum configuration_extent {
     CONFIGURATION_SETTINGS, /* without nodes and partitions, which is all that commands need */
     CONFIGURATION_WHOLE,

@@ -15,6 +15,7 @@
 #include "common/base/file.h"
 #include "common/base/identity.h"
 #include "common/base/map.h"
+#include "common/text/number.h"
 
 #define PID_FILE_PATIENCE_MS 5000 /* for a predecessor that is still on its way out */
 
@@ -59,6 +60,8 @@ static void choose_log(const char *configured_path, enum log_level level)
 {
     free(self.log_path);
     self.log_path = absolute(self.fixed_log_path ? self.fixed_log_path : configured_path);
+    if (!string_empty(getenv("SLURM_DEBUG_FLAGS"))) /* there are no separate streams of detail */
+        level = MAX(level, LEVEL_DEBUG);
     log_set_level(self.options.verbosity ? LEVEL_INFO + (enum log_level)self.options.verbosity : level);
 }
 
@@ -191,6 +194,16 @@ void daemon_ready(void)
         dup2(nothing, standard);
     descriptor_write(self.starter, "", 1);
     descriptor_cleanup(&self.starter);
+}
+
+int daemon_set_nice(const char *text, struct error *err)
+{
+    int64_t nice = 0;
+    if (number_parse_signed(text, -20, 19, &nice, err) < 0)
+        return error_prefix(err, "-n");
+    if (setpriority(PRIO_PROCESS, 0, (int)nice) < 0)
+        log_warning("cannot run at nice value %s: %s", text, strerror(errno));
+    return 0;
 }
 
 void daemon_finish(void)

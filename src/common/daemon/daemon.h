@@ -30,6 +30,8 @@ void daemon_ready(void);
 void daemon_reopen_log(const char *configured_path, enum log_level level);
 const char *daemon_log_path(void);
 bool daemon_logs_to_stderr(void);
+/* For -n. */
+int daemon_set_nice(const char *text, struct error *err);
 /* Removes the pid file. */
 void daemon_finish(void);
 

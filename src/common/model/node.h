@@ -73,6 +73,7 @@ enum node_flag {
     NODE_POWER_DOWN_REQUESTED = 1 << 10,
     NODE_REBOOT_REQUESTED = 1 << 11,
     NODE_REBOOT_ISSUED = 1 << 12,
+    NODE_POWER_UP_REQUESTED = 1 << 17,
     /* Only in replies. */
     NODE_COMPLETING = 1 << 13,
     NODE_RESERVED = 1 << 14,

@@ -2,6 +2,7 @@
 
 #include "common/base/base.h"
 #include "common/base/clock.h"
+#include "common/net/configless.h"
 
 /* A waiter asks again this often, in case its controller has stopped without closing the connection. */
 #define WAIT_RENEWAL_MS 60000
@@ -10,7 +11,8 @@ struct configuration *client_load_configuration(void)
 {
     struct error err = { 0 };
     AUTO(memory) char *path = configuration_locate(NULL, &err);
-    struct configuration *configuration = path ? configuration_load(path, CONFIGURATION_SETTINGS, &err) : NULL;
+    struct configuration *configuration =
+        path ? configuration_load(path, CONFIGURATION_SETTINGS, &err) : configless_load_for_command(&err);
     if (!configuration)
         log_fatal_failure(&err);
     return configuration;

@@ -242,6 +242,20 @@ int session_confirm(struct session *session, const struct trust *trust, const vo
                          err);
 }
 
+int session_make_credential(const struct trust *trust, struct buffer *out, struct error *err)
+{
+    AUTO(session) struct session session = { 0 };
+    return wrap_greeting(&session, trust, out, err);
+}
+
+int session_check_credential(const struct trust *trust, const char *credential, struct error *err)
+{
+    AUTO(session) struct session session = { 0 };
+    AUTO(greeting_value) struct greeting greeting = { 0 };
+    credential = string_or(credential, "none");
+    return unwrap_greeting(&session, trust, credential, strlen(credential), &greeting, err);
+}
+
 /* Each direction's first frame begins with its stream's header. */
 void session_seal(struct session *session, const void *message, size_t length, struct buffer *out)
 {

@@ -67,6 +67,10 @@ int session_accept(struct session *session, const struct trust *trust, const voi
 int session_confirm(struct session *session, const struct trust *trust, const void *greeting, size_t length,
                     struct error *err);
 
+/* A greeting alone, as text, where TLS does the rest. It proves only that its sender has the cluster's MUNGE key. */
+int session_make_credential(const struct trust *trust, struct buffer *out, struct error *err);
+int session_check_credential(const struct trust *trust, const char *credential, struct error *err);
+
 /* Appends a frame. */
 void session_seal(struct session *session, const void *message, size_t length, struct buffer *out);
 /* Replaces the contents of `message` with those of a frame. */

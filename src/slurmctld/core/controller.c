@@ -115,6 +115,11 @@ int controller_restore(struct controller *controller, const struct stored_change
     return 0; /* a later release's, which the store keeps for it */
 }
 
+void controller_set_epoch(struct controller *controller, uint64_t epoch)
+{
+    controller->options.epoch = epoch;
+}
+
 void controller_begin(struct controller *controller, int64_t now_ms)
 {
     set_time(controller, now_ms);
@@ -260,6 +265,11 @@ void controller_statistics(struct controller *controller, struct statistics *sta
 void controller_set_low_space(struct controller *controller, bool low)
 {
     controller->low_space = low;
+}
+
+void controller_note_log_level(struct controller *controller, enum log_level level)
+{
+    controller->configuration->controller_log_level = level;
 }
 
 void core_raise_job_event(struct controller *controller, struct job *job, enum job_event event)

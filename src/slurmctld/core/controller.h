@@ -11,6 +11,7 @@
 #include "common/conf/configuration.h"
 #include "common/net/session.h"
 #include "common/wire/cluster_messages.h"
+#include "common/wire/job_messages.h"
 #include "slurmctld/core/change.h"
 
 /* The host numbers connections, from above this, and never reuses a number. */
@@ -56,6 +57,8 @@ DEFINE_CLEANUP(controller)
 
 /* Gets each live record but the blobs, in the order of change_compare(). */
 int controller_restore(struct controller *controller, const struct stored_change *record, struct error *err);
+/* For a host that learns its epoch only while restoring. Call it before controller_begin(). */
+void controller_set_epoch(struct controller *controller, uint64_t epoch);
 void controller_begin(struct controller *controller, int64_t now_ms);
 
 void controller_receive(struct controller *controller, const struct caller *caller, const struct message *message,
@@ -80,9 +83,16 @@ int controller_authorize(const struct controller *controller, const struct calle
 void controller_statistics(struct controller *controller, struct statistics *statistics);
 /* While the state's disk is short of space, new jobs are refused, so that those there are can end. */
 void controller_set_low_space(struct controller *controller, bool low);
+/* So that `scontrol show config` shows the level that is in force. */
+void controller_note_log_level(struct controller *controller, enum log_level level);
 /* Sends a node_order to the nodes of a host list, or with NULL, to all. */
 int controller_order_nodes(struct controller *controller, const char *nodes, uint32_t kind, const char *text,
                            struct error *err);
+
+/* Copies for a site's rule, which runs on another thread: the partitions that a user may use, as a vector of struct
+ * partition, and the first job that a filter's selectors name, or NULL. */
+struct vector controller_copy_partitions(const struct controller *controller, const struct identity *user);
+struct job *controller_copy_job(const struct controller *controller, const struct job_filter *filter);
 
 /* Every type that the core handles, for the test that each has an access rule. */
 struct vector controller_message_types(void);

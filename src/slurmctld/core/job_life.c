@@ -410,6 +410,19 @@ void job_evict(struct controller *controller, struct job *job, enum job_state ca
         job_end(controller, job, cause, reason);
 }
 
+void job_retry_launch(struct controller *controller, struct job *job)
+{
+    if (!job_may_requeue(controller, job)) {
+        job->exit_status = exit_status_of_code(1);
+        job_end(controller, job, JOB_FAILED, "JobLaunchFailure");
+        return;
+    }
+    bool too_often = job->attempt >= controller->configuration->max_batch_requeue;
+    job_requeue(controller, job, JOB_REQUEUED, too_often ? HOLD_ADMINISTRATOR : HOLD_NONE);
+    if (too_often)
+        string_replace(&job->reason, "JobHoldMaxRequeue");
+}
+
 void job_release_node(struct controller *controller, struct node_entry *node, struct holding *holding)
 {
     struct job *job = holding->job;

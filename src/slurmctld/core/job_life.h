@@ -40,6 +40,9 @@ void job_requeue(struct controller *controller, struct job *job, enum job_state 
 /* Requeues it if it may be, and otherwise ends it in that state. */
 void job_evict(struct controller *controller, struct job *job, enum job_state cause, const char *reason);
 
+/* The job could not be started through no fault of its own, so it tries elsewhere, MaxBatchRequeue times. */
+void job_retry_launch(struct controller *controller, struct job *job);
+
 void job_suspend(struct controller *controller, struct job *job);
 void job_resume(struct controller *controller, struct job *job);
 void job_set_time_limit(struct controller *controller, struct job *job, uint32_t minutes);

@@ -172,3 +172,10 @@ void job_selection_cleanup(struct job_selection *selection)
     free(selection->items);
     vector_cleanup(&selection->unknown);
 }
+
+struct job *controller_copy_job(const struct controller *controller, const struct job_filter *filter)
+{
+    AUTO(job_selection) struct job_selection selection = { 0 };
+    job_select(controller, filter, 0, 1, &selection);
+    return selection.count ? job_copy(selection.items[0].job) : NULL;
+}

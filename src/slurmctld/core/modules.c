@@ -10,6 +10,7 @@
 #include "slurmctld/core/scheduler.h"
 #include "slurmctld/core/steps.h"
 
+/* clang-format off */
 const struct module *const core_modules[] = {
     &answers_module,
     &nodes_module,
@@ -21,6 +22,7 @@ const struct module *const core_modules[] = {
     &dependencies_module,
     &job_life_module,
     &node_links_module,
+    &node_changes_module,
     &step_requests_module,
     &job_waits_module,
     &job_submit_module,
@@ -29,3 +31,4 @@ const struct module *const core_modules[] = {
     &cluster_query_module,
     NULL,
 };
+/* clang-format on */

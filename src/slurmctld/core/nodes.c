@@ -9,6 +9,7 @@ struct node_table {
     struct map by_name;
     struct map by_peer;
     struct list changed;
+    bool layout_stale;
     struct vector forgotten; /* the names of stored nodes that the configuration no longer has */
 };
 
@@ -35,6 +36,14 @@ struct holding *node_find_holding(const struct node_entry *node, uint32_t job_id
     VECTOR_EACH (struct holding, holding, &node->holdings)
         if (holding->job->id == job_id)
             return holding;
+    return NULL;
+}
+
+struct step_presence *node_find_stray(const struct node_entry *node, const struct step_presence *attempt)
+{
+    VECTOR_EACH (struct step_presence, stray, &node->strays)
+        if (stray->state_id == attempt->state_id && step_key_equal(stray->key, attempt->key))
+            return stray;
     return NULL;
 }
 
@@ -237,13 +246,26 @@ static void put_in_order(struct controller *controller)
 
 void nodes_layout_changed(struct controller *controller)
 {
+    controller->node_table->layout_stale = false;
     put_in_order(controller);
     partitions_derive_members(controller);
     core_raise_layout_changed(controller);
 }
 
+void nodes_note_layout_change(struct controller *controller)
+{
+    controller->node_table->layout_stale = true;
+}
+
+static bool work(struct controller *controller)
+{
+    if (controller->node_table->layout_stale)
+        nodes_layout_changed(controller);
+    return false;
+}
+
 /* The name is the table's key, so it keeps its memory. */
-static void redefine(struct node_entry *node, const struct node_definition *definition)
+void node_redefine(struct node_entry *node, const struct node_definition *definition)
 {
     char *name = STEAL(node->node.definition.name);
     record_assign(&node_definition_type, &node->node.definition, definition);
@@ -287,7 +309,7 @@ static void configure(struct controller *controller)
             if (node->node.state == NODE_FUTURE && !string_equal_fold(definition->initial_state, "FUTURE"))
                 node->node.state = NODE_UNKNOWN;
             node->node.flags &= ~(uint32_t)NODE_DYNAMIC;
-            redefine(node, definition);
+            node_redefine(node, definition);
         }
     }
     put_in_order(controller);
@@ -321,7 +343,7 @@ static int restore(struct controller *controller, const struct stored_change *st
     else
         node = node_add(controller, &record.definition, NODE_DYNAMIC);
     if (record.flags & NODE_DYNAMIC_FUTURE)
-        redefine(node, &record.definition);
+        node_redefine(node, &record.definition);
     if (record.state == NODE_FUTURE)
         record.state = node->node.state;
 
@@ -372,6 +394,7 @@ const struct module nodes_module = {
     .first_kind = RECORD_NODE,
     .last_kind = RECORD_NODE,
     .restore = restore,
+    .work = work,
     .flush = flush,
 };
 

@@ -29,6 +29,7 @@ struct node_entry *node_find(const struct controller *controller, const char *na
 struct node_entry *node_of_peer(const struct controller *controller, uint64_t peer);
 void node_set_peer(struct controller *controller, struct node_entry *node, uint64_t peer);
 struct holding *node_find_holding(const struct node_entry *node, uint32_t job_id);
+struct step_presence *node_find_stray(const struct node_entry *node, const struct step_presence *attempt);
 
 /* Adds the positions of what a list names: hosts, node sets or ALL. An unknown name is an error, unless `err` is NULL.
  */
@@ -58,7 +59,10 @@ struct envelope *node_send(struct controller *controller, const struct node_entr
 /* After any of these, or a change to a definition, call nodes_layout_changed(). Adding copies the definition. */
 struct node_entry *node_add(struct controller *controller, const struct node_definition *definition, uint32_t flags);
 void node_remove(struct controller *controller, struct node_entry *node);
+void node_redefine(struct node_entry *node, const struct node_definition *definition);
 void nodes_layout_changed(struct controller *controller);
+/* The same, before the next scheduling pass: for a change that leaves positions alone, and may come from every node. */
+void nodes_note_layout_change(struct controller *controller);
 
 /* A shallow copy with the fields that replies have. Free it with node_view_cleanup(). */
 struct node node_view(struct controller *controller, const struct node_entry *node);

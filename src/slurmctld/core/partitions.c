@@ -104,6 +104,15 @@ bool partition_visible(const struct controller *controller, const struct partiti
            caller_is_operator(controller, caller);
 }
 
+struct vector controller_copy_partitions(const struct controller *controller, const struct identity *user)
+{
+    struct vector copies = { 0 };
+    VECTOR_EACH (const struct partition, partition, &controller->partitions)
+        if (partition_admits_user(controller, partition, user))
+            vector_add(&copies, partition_copy(partition));
+    return copies;
+}
+
 static bool lists_let_in(const char *allowed, const char *denied, const char *name)
 {
     return allowed ? list_text_contains_fold(allowed, name) : !list_text_contains_fold(denied, name);

@@ -178,20 +178,6 @@ void steps_lose_node(struct controller *controller, struct job *job, const char 
     }
 }
 
-/* The job could not be started here through no fault of its own, so it tries elsewhere, a few times. */
-static void retry_elsewhere(struct controller *controller, struct job *job)
-{
-    if (!job_may_requeue(controller, job)) {
-        job->exit_status = exit_status_of_code(1);
-        job_end(controller, job, JOB_FAILED, "JobLaunchFailure");
-        return;
-    }
-    bool too_often = job->attempt >= controller->configuration->max_batch_requeue;
-    job_requeue(controller, job, JOB_REQUEUED, too_often ? HOLD_ADMINISTRATOR : HOLD_NONE);
-    if (too_often)
-        string_replace(&job->reason, "JobHoldMaxRequeue");
-}
-
 /* What a result means for a job that is still running. `decisive` if the step was the one that the job lasts for. */
 static void apply_to_job(struct controller *controller, struct job *job, const struct step *step,
                          const struct step_result *result, bool decisive)
@@ -199,7 +185,7 @@ static void apply_to_job(struct controller *controller, struct job *job, const s
     if (result->outcome == OUTCOME_TIMED_OUT) {
         job_end(controller, job, JOB_TIMEOUT, "TimeLimit");
     } else if (result->outcome == OUTCOME_PROLOG_FAILED || (decisive && result->outcome == OUTCOME_NODE_FAULT)) {
-        retry_elsewhere(controller, job);
+        job_retry_launch(controller, job);
     } else if (!decisive) {
         return;
     } else if (result->outcome == OUTCOME_LOST) {

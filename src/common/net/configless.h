@@ -1,0 +1,21 @@
+/* Getting the configuration from the controller, on a machine that has no slurm.conf. */
+#pragma once
+
+#include "common/net/session.h"
+#include "common/wire/cluster_messages.h"
+
+#define CONFIGLESS_PAGE "/configuration"
+#define CONFIGLESS_CREDENTIAL_HEADER "X-Sluice-Credential"
+
+/* Appends a struct controller_host for each of `servers` ("host[:port],..."), or if that is NULL, of SLURM_CONF_SERVER,
+ * or else for each DNS SRV record of _slurmctld._tcp, by priority. */
+int configless_find_controllers(const char *servers, struct vector *controllers, struct error *err);
+
+/* With no SlurmUser to go by, root, this process's own user and the local `slurm` account may answer. */
+struct trust configless_trust(const char *auth_info);
+
+int configless_fetch(const struct controller_host *controller, const struct trust *trust, struct configuration_files *files,
+                     struct error *err);
+
+/* If there is no controller to ask either, `err` is left as it was. */
+struct configuration *configless_load_for_command(struct error *err);

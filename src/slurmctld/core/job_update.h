@@ -1,0 +1,14 @@
+/* Changes to a job's request. */
+#pragma once
+
+#include "slurmctld/core/job_table.h"
+
+/* Applies the settings of `scontrol update job`, all or none. With `tasks` not NULL, only to those of a shared record. */
+int job_update(struct controller *controller, const struct caller *caller, struct job *job, const struct numbers *tasks,
+               const struct vector *settings, struct error *err);
+
+/* A running job goes on, and is held if it is requeued. */
+void job_set_hold(struct controller *controller, struct job *job, enum job_hold hold);
+
+/* Puts the job ahead of its user's others in the same partition, account and QOS, by making those nicer. */
+void job_move_to_top(struct controller *controller, struct job *job);

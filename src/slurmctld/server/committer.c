@@ -1,0 +1,273 @@
+#include "slurmctld/server/committer.h"
+
+#include <malloc.h>
+
+#include "common/base/clock.h"
+
+#define HOUSEKEEPING_INTERVAL_MS 1000
+#define LONGEST_SLEEP_MS 10000 /* the wall clock may be stepped meanwhile */
+
+enum {
+    TAG_SCRIPT = 1,
+    TAG_CONTEXT = 2,
+};
+
+struct flight {
+    struct batch batch;
+    struct vector senders; /* peer numbers, once for each message */
+    int result;
+    struct error failure;
+    int64_t duration_us;
+    bool low_space;
+};
+
+struct committer {
+    struct server *server;
+    uv_prepare_t turn; /* before each wait of the loop */
+    uv_idle_t hurry;   /* while it runs, the loop does not wait */
+    uv_timer_t alarm, housekeeping;
+    int open_handles;
+    struct worker *journal, *compactor;
+
+    struct flight flight;
+    bool in_flight, compacting, housekeeping_due;
+    struct vector next_senders;
+    struct error compaction_failure;
+    void (*drained)(struct server *server, void *context);
+    void *drained_context;
+    bool sealed; /* the empty batch that marks a clean end has been written */
+
+    struct pass_statistics scheduling, journaling;
+};
+
+static void count_pass(struct pass_statistics *passes, int64_t duration_us)
+{
+    passes->count++;
+    passes->last_us = (uint64_t)duration_us;
+    passes->total_us += passes->last_us;
+    passes->max_us = MAX(passes->max_us, passes->last_us);
+    passes->last_time = clock_wall_ms() / 1000;
+}
+
+static void keep_turning(uv_idle_t *hurry)
+{
+}
+
+static void wake(uv_timer_t *alarm)
+{
+}
+
+/* Delivery */
+
+static void attach_blob(struct store *store, struct buffer *message, uint32_t tag, const struct digest *digest)
+{
+    AUTO(buffer) struct buffer blob = { 0 };
+    struct error err;
+    if (digest_empty(digest))
+        return;
+    /* A launch without its script fails on the node, which ends the job with that reason. */
+    if (store_read_blob(store, digest, &blob, &err) < 0)
+        log_failure(NULL, &err);
+    wire_put_varint(message, tag << 1 | 1);
+    wire_put_sized(message, blob.data, blob.length);
+}
+
+static void deliver(struct committer *committer)
+{
+    struct server *server = committer->server;
+    AUTO(batch) struct batch batch = STEAL(committer->flight.batch);
+    AUTO(vector) struct vector senders = STEAL(committer->flight.senders);
+    AUTO(vector) struct vector receivers = { 0 };
+    VECTOR_EACH (struct envelope, envelope, &batch.outbox) {
+        struct peer *peer = peer_find(server, envelope->peer);
+        struct message errand;
+        if (envelope->peer == PEER_HOST && message_parse(envelope->message.data, envelope->message.length, &errand, NULL) == 0)
+            host_take_errand(server, &errand);
+        if (!peer)
+            continue;
+        attach_blob(server->store, &envelope->message, TAG_SCRIPT, &envelope->script);
+        attach_blob(server->store, &envelope->message, TAG_CONTEXT, &envelope->context);
+        link_queue(peer->link, envelope->message.data, envelope->message.length);
+        if (!peer->flush_due)
+            vector_add(&receivers, peer);
+        peer->flush_due = true;
+    }
+    VECTOR_EACH (struct peer, peer, &receivers) {
+        peer->flush_due = false;
+        link_flush(peer->link);
+    }
+    VECTOR_EACH (void, number, &senders)
+        if (peer_find(server, (uintptr_t)number))
+            peer_answered(peer_find(server, (uintptr_t)number));
+}
+
+/* The disk */
+
+static void compact(void *context)
+{
+    struct committer *committer = context;
+    committer->compaction_failure.code = ERROR_NONE;
+    store_compact(committer->server->store, &committer->compaction_failure);
+    malloc_trim(0);
+}
+
+static void on_compacted(void *context)
+{
+    struct committer *committer = context;
+    committer->compacting = false;
+    if (committer->compaction_failure.code)
+        log_failure("no snapshot was made, so the journal goes on growing", &committer->compaction_failure);
+}
+
+static void write_flight(void *context)
+{
+    struct committer *committer = context;
+    struct flight *flight = &committer->flight;
+    struct store *store = committer->server->store;
+    int64_t started_us = clock_read_us(CLOCK_MONOTONIC);
+    bool writes = flight->batch.changes.length || committer->sealed;
+    flight->result = writes ? store_append(store, &flight->batch.changes, &flight->failure) : store_check_fence(store, &flight->failure);
+    flight->duration_us = writes ? clock_read_us(CLOCK_MONOTONIC) - started_us : 0;
+    flight->low_space = store_low_on_space(store);
+}
+
+static void on_written(void *context)
+{
+    struct committer *committer = context;
+    struct server *server = committer->server;
+    struct flight *flight = &committer->flight;
+    committer->in_flight = false;
+    if (flight->result < 0 && flight->failure.code == ERROR_STANDBY) {
+        server_deposed(server, &flight->failure);
+        return;
+    }
+    if (flight->result < 0) {
+        /* After a failed sync, nothing is known of what the disk holds. A new start finds out. */
+        error_hint(&flight->failure, "Nothing that was acknowledged is lost. Mend the disk and start slurmctld again.");
+        log_fatal_failure(&flight->failure);
+    }
+    if (flight->duration_us)
+        count_pass(&committer->journaling, flight->duration_us);
+    controller_set_low_space(server->core, flight->low_space);
+    deliver(committer);
+    if (!committer->compacting && !committer->drained && store_wants_compaction(server->store)) {
+        committer->compacting = true;
+        worker_submit(committer->compactor, compact, on_compacted, committer);
+    }
+}
+
+static void send_off(struct committer *committer)
+{
+    struct flight *flight = &committer->flight;
+    bool had_any = controller_take_batch(committer->server->core, &flight->batch);
+    flight->senders = STEAL(committer->next_senders);
+    bool seals = committer->drained && !had_any && !committer->sealed;
+    committer->sealed |= seals;
+    if (flight->batch.changes.length || seals || STEAL(committer->housekeeping_due)) {
+        committer->in_flight = true;
+        worker_submit(committer->journal, write_flight, on_written, committer);
+    } else {
+        deliver(committer);
+    }
+}
+
+static void on_turn(uv_prepare_t *turn)
+{
+    struct committer *committer = turn->data;
+    struct server *server = committer->server;
+    int64_t now_ms = clock_wall_ms(), next_ms = now_ms;
+    if (committer->drained && committer->sealed && !committer->in_flight) {
+        uv_prepare_stop(turn);
+        committer->drained(server, committer->drained_context);
+        return;
+    }
+    if (!committer->drained) {
+        int64_t started_us = clock_read_us(CLOCK_MONOTONIC);
+        next_ms = controller_advance(server->core, now_ms);
+        count_pass(&committer->scheduling, clock_read_us(CLOCK_MONOTONIC) - started_us);
+    }
+    if (!committer->in_flight)
+        send_off(committer);
+
+    if (next_ms <= now_ms && !(committer->drained && committer->in_flight)) {
+        uv_idle_start(&committer->hurry, keep_turning);
+    } else {
+        uv_idle_stop(&committer->hurry);
+        uv_timer_start(&committer->alarm, wake, (uint64_t)MAX(MIN(next_ms - now_ms, LONGEST_SLEEP_MS), 1), 0);
+    }
+}
+
+/* An idle controller also has to learn that it has been replaced, or that there is room on the disk again. */
+static void on_housekeeping(uv_timer_t *timer)
+{
+    struct committer *committer = timer->data;
+    committer->housekeeping_due = true;
+    peers_drop_stalled(committer->server);
+}
+
+struct committer *committer_new(struct server *server)
+{
+    struct committer *committer = NEW(struct committer);
+    committer->server = server;
+    committer->journal = worker_new(server->loop, 1);
+    committer->compactor = worker_new(server->loop, 1);
+    committer->housekeeping_due = true;
+    uv_prepare_init(server->loop, &committer->turn);
+    uv_idle_init(server->loop, &committer->hurry);
+    uv_timer_init(server->loop, &committer->alarm);
+    uv_timer_init(server->loop, &committer->housekeeping);
+    committer->turn.data = committer->hurry.data = committer->alarm.data = committer->housekeeping.data = committer;
+    committer->open_handles = 4;
+    uv_prepare_start(&committer->turn, on_turn);
+    uv_timer_start(&committer->housekeeping, on_housekeeping, HOUSEKEEPING_INTERVAL_MS, HOUSEKEEPING_INTERVAL_MS);
+    return committer;
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct committer *committer = handle->data;
+    if (--committer->open_handles == 0)
+        free(committer);
+}
+
+void committer_free(struct committer *committer)
+{
+    if (!committer)
+        return;
+    worker_free(committer->journal);
+    worker_free(committer->compactor);
+    batch_cleanup(&committer->flight.batch);
+    vector_cleanup(&committer->flight.senders);
+    vector_cleanup(&committer->next_senders);
+    uv_close((uv_handle_t *)&committer->turn, on_handle_closed);
+    uv_close((uv_handle_t *)&committer->hurry, on_handle_closed);
+    uv_close((uv_handle_t *)&committer->alarm, on_handle_closed);
+    uv_close((uv_handle_t *)&committer->housekeeping, on_handle_closed);
+}
+
+void committer_note_input(struct committer *committer, const struct peer *peer)
+{
+    vector_add(&committer->next_senders, (void *)(uintptr_t)peer->caller.peer);
+}
+
+void committer_drain(struct committer *committer, void (*done)(struct server *server, void *context), void *context)
+{
+    committer->drained = done;
+    committer->drained_context = context;
+}
+
+bool committer_draining(const struct committer *committer)
+{
+    return committer->drained != NULL;
+}
+
+void committer_statistics(struct committer *committer, struct statistics *statistics)
+{
+    if (!statistics) {
+        committer->scheduling = committer->journaling = (struct pass_statistics){ 0 };
+        return;
+    }
+    statistics->scheduling = committer->scheduling;
+    statistics->journal = committer->journaling;
+    statistics->outbox_length = committer->flight.batch.outbox.count;
+}

@@ -1,0 +1,262 @@
+/* The requests that concern the daemon rather than its state, and the errands that the core sends it on. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/daemon/program.h"
+#include "common/text/command_line.h"
+#include "common/wire/host_messages.h"
+#include "common/wire/node_messages.h"
+#include "slurmctld/server/committer.h"
+#include "slurmctld/server/server.h"
+#include "slurmctld/server/standby.h"
+#include "slurmctld/server/traffic.h"
+
+struct open_call {
+    uint64_t peer;
+    uint32_t call;
+    bool and_exit;
+};
+
+struct host_request {
+    struct server *server;
+    struct peer *peer;
+    uint32_t call;
+    void *body, *reply;
+    bool deferred;
+};
+
+static struct open_call *defer(struct host_request *request)
+{
+    request->deferred = true;
+    return memory_copy(&(struct open_call){ request->peer->caller.peer, request->call }, sizeof(struct open_call));
+}
+
+static int handle_ping(struct host_request *request, struct error *err)
+{
+    const struct server *server = request->server;
+    *(struct ping_reply *)request->reply =
+        (struct ping_reply){ server->core != NULL, server->store ? store_epoch(server->store) : 0, string_copy(SLURM_VERSION) };
+    return 0;
+}
+
+static int handle_reconfigure(struct host_request *request, struct error *err)
+{
+    if (server_reconfigure(request->server, err) == 0)
+        return 0;
+    log_failure("the old configuration stays in force", err);
+    return -1;
+}
+
+static int handle_shutdown(struct host_request *request, struct error *err)
+{
+    struct server *server = request->server;
+    log_info("shutting down, as user %s asks", request->peer->caller.user->name);
+    if (server->core && !((const struct shutdown_request *)request->body)->controllers_only)
+        controller_order_nodes(server->core, NULL, NODE_ORDER_SHUTDOWN, NULL, NULL);
+    server_stop(server);
+    return 0;
+}
+
+static int handle_takeover(struct host_request *request, struct error *err)
+{
+    if (request->server->core)
+        return 0;
+    vector_add(&request->server->takeover_calls, defer(request));
+    standby_take_over(request->server);
+    return 0;
+}
+
+void host_answer_takeovers(struct server *server)
+{
+    VECTOR_EACH (struct open_call, call, &server->takeover_calls) {
+        if (peer_find(server, call->peer))
+            link_reply(peer_find(server, call->peer)->link, &message_takeover, call->call, NULL);
+        free(call);
+    }
+    vector_cleanup(&server->takeover_calls);
+}
+
+static void on_drained_for_successor(struct server *server, void *context)
+{
+    AUTO(memory) struct open_call *call = context;
+    const struct peer *successor = peer_find(server, call->peer);
+    if (server->core)
+        server_finish_stepping_down(server, successor);
+    if (successor)
+        link_reply(successor->link, &message_step_down, call->call, NULL);
+    if (call->and_exit)
+        server_stop(server);
+}
+
+static int handle_step_down(struct host_request *request, struct error *err)
+{
+    struct server *server = request->server;
+    if (server->committer && committer_draining(server->committer))
+        return error_refuse(err, ERROR_STANDBY, "It is stopping already.");
+    struct open_call *call = defer(request);
+    call->and_exit = ((const struct shutdown_request *)request->body)->controllers_only;
+    if (server->committer)
+        committer_drain(server->committer, on_drained_for_successor, call);
+    else
+        on_drained_for_successor(server, call);
+    return 0;
+}
+
+static int handle_log_settings(struct host_request *request, struct error *err)
+{
+    const struct log_settings *settings = request->body;
+    enum log_level level = LEVEL_INFO;
+    if (settings->level && log_level_parse(settings->level, &level, err) < 0)
+        return -1;
+    if (!settings->level) /* there are no separate streams of detail: any flag asks for the debug level */
+        level = strchr(string_or(settings->debug_flags, ""), '+') ? LEVEL_DEBUG : request->server->configuration->controller_log_level;
+    if (settings->nodes)
+        return controller_order_nodes(request->server->core, settings->nodes, NODE_ORDER_LOG_LEVEL, log_level_name(level), err);
+    log_set_level(level);
+    controller_note_log_level(request->server->core, level);
+    return 0;
+}
+
+static int handle_statistics(struct host_request *request, struct error *err)
+{
+    struct server *server = request->server;
+    struct statistics *statistics = request->reply; /* NULL in a reset */
+    controller_statistics(server->core, statistics);
+    committer_statistics(server->committer, statistics);
+    traffic_statistics(server->traffic, statistics);
+    if (statistics)
+        statistics->connection_count = server->peers.count;
+    return 0;
+}
+
+int host_collect_configuration(const struct server *server, struct vector *files, struct error *err)
+{
+    static const char *const names[] = { "slurm.conf", "gres.conf", "cgroup.conf", "topology.conf" };
+    if (!list_text_contains_fold(server->configuration->controller_parameters, "enable_configless"))
+        return error_set(err, ERROR_DISABLED, "Add SlurmctldParameters=enable_configless on the controller.",
+                         "the controller does not hand out its configuration");
+    for (size_t index = 0; index < LENGTH_OF(names); index++) {
+        AUTO(memory) char *path = index ? configuration_sibling(server->configuration, names[index]) : string_copy(server->configuration->path);
+        AUTO(buffer) struct buffer text = { 0 };
+        if (index && access(path, F_OK) < 0)
+            continue;
+        if (conf_flatten_file(path, &text, err) < 0)
+            return -1;
+        settings_add(files, names[index], buffer_text(&text));
+    }
+    return 0;
+}
+
+static int handle_fetch(struct host_request *request, struct error *err)
+{
+    return host_collect_configuration(request->server, &((struct configuration_files *)request->reply)->files, err);
+}
+
+static const struct host_handler {
+    const struct message_type *type;
+    int (*handle)(struct host_request *request, struct error *err);
+    bool in_standby;
+} handlers[] = {
+    { &message_ping, handle_ping, true },
+    { &message_shutdown, handle_shutdown, true },
+    { &message_takeover, handle_takeover, true },
+    { &message_step_down, handle_step_down, true },
+    { &message_configuration_fetch, handle_fetch, true },
+    { &message_reconfigure, handle_reconfigure, false },
+    { &message_log_settings, handle_log_settings, false },
+    { &message_statistics_query, handle_statistics, false },
+    { &message_statistics_reset, handle_statistics, false },
+};
+
+struct vector host_message_types(void)
+{
+    struct vector types = { 0 };
+    for (size_t index = 0; index < LENGTH_OF(handlers); index++)
+        vector_add(&types, (void *)handlers[index].type);
+    return types;
+}
+
+/* A standby has no accounting to ask, so only root and SlurmUser are its administrators. */
+static int authorize(const struct peer *peer, const struct message_type *type, struct error *err)
+{
+    const struct caller *caller = &peer->caller;
+    if (peer->server->core)
+        return controller_authorize(peer->server->core, caller, type, err);
+    bool privileged = caller->user->uid == 0 || caller->user->uid == peer->server->trust.slurm_uid;
+    if (type->access == ACCESS_ANYONE || (type->access == ACCESS_CONTROLLER ? caller->role == ROLE_CONTROLLER : privileged))
+        return 0;
+    return error_refuse(err, ERROR_ACCESS_DENIED, "Only root or SlurmUser may do that.");
+}
+
+bool host_take_request(struct peer *peer, const struct message *message)
+{
+    const struct host_handler *handler = handlers;
+    while (handler < handlers + LENGTH_OF(handlers) && handler->type->number != message->number)
+        handler++;
+    if (handler == handlers + LENGTH_OF(handlers) || (!handler->in_standby && !peer->server->core))
+        return false;
+
+    const struct message_type *type = handler->type;
+    struct host_request request = { peer->server, peer, message->call, type->body ? record_new(type->body) : NULL,
+                                    type->reply ? record_new(type->reply) : NULL };
+    struct error err = { 0 };
+    if (authorize(peer, type, &err) < 0 || message_get(message, type, request.body, &err) < 0 || handler->handle(&request, &err) < 0)
+        link_fail(peer->link, message->call, &err);
+    else if (!request.deferred)
+        link_reply(peer->link, type, message->call, request.reply);
+    record_free(type->body, request.body);
+    record_free(type->reply, request.reply);
+    return true;
+}
+
+/* Errands */
+
+struct running_program {
+    struct server *server;
+    uint64_t epoch;
+    struct program_result result;
+};
+
+static void on_program_ended(void *context, const char *failure)
+{
+    AUTO(memory) struct running_program *running = context;
+    struct server *server = running->server;
+    if (failure)
+        log_error("%s", failure);
+    if (!running->result.purpose || !server->core || store_epoch(server->store) != running->epoch || committer_draining(server->committer))
+        return;
+    AUTO(buffer) struct buffer body = { 0 };
+    running->result.failure = (char *)failure;
+    record_encode(&body, &program_result_type, &running->result, 0);
+    struct identity self = { .uid = geteuid(), .name = "slurmctld" };
+    controller_receive(server->core, &(struct caller){ PEER_HOST, ROLE_CONTROLLER, &self },
+                       &(struct message){ message_host_program_ended.number, .body = body.data, .length = body.length }, clock_wall_ms());
+}
+
+static void run_program(struct server *server, struct program_request *request)
+{
+    struct running_program running = { server, store_epoch(server->store), { request->purpose, request->subject } };
+    vector_add(&request->environment, string_format("SLURM_CONF=%s", server->configuration->path));
+    program_run(server->loop, &(struct program){ &request->arguments, &request->environment, request->timeout_seconds,
+                                                 on_program_ended, memory_copy(&running, sizeof running) });
+}
+
+static void append_to_file(void *context)
+{
+    AUTO(file_addition) struct file_addition *addition = context;
+    AUTO(descriptor) int file = open(addition->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0644);
+    if (file < 0 || descriptor_write(file, addition->text, strlen(addition->text)) < 0)
+        log_error("cannot write %s: %s", addition->path, strerror(errno));
+}
+
+void host_take_errand(struct server *server, const struct message *message)
+{
+    AUTO(program_request_value) struct program_request program = { 0 };
+    AUTO(file_addition_value) struct file_addition addition = { 0 };
+    if (message_get(message, &message_host_run_program, &program, NULL) == 0 && program.arguments.count)
+        run_program(server, &program);
+    else if (message_get(message, &message_host_append_file, &addition, NULL) == 0 && addition.path && addition.text)
+        worker_submit(server->files, append_to_file, NULL, file_addition_copy(&addition));
+}

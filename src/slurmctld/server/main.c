@@ -1,0 +1,144 @@
+/* slurmctld: the controller. */
+#include <limits.h>
+#include <unistd.h>
+
+#include "common/daemon/daemon.h"
+#include "common/net/client.h"
+#include "common/net/socket.h"
+#include "common/text/command_line.h"
+#include "slurmctld/server/server.h"
+#include "slurmctld/server/standby.h"
+#include "slurmctld/server/submit_rules.h"
+#include "slurmctld/server/traffic.h"
+#include "slurmctld/server/users.h"
+
+enum {
+    OPTION_SYSTEMD = OPTION_LONG_ONLY,
+};
+
+static const struct command_option option_table[] = {
+    { 'c', NULL, NULL, "start cold: forget all jobs, reservations and node states" },
+    { 'D', NULL, NULL, "stay in the foreground, and log to stderr too" },
+    { 'f', NULL, "FILE", "read this slurm.conf" },
+    { 'i', NULL, NULL, "no effect here: damaged state is never passed over; see `sluice state salvage`" },
+    { 'L', NULL, "FILE", "log to this file instead of SlurmctldLogFile" },
+    { 'n', NULL, "NICE", "run at this nice value" },
+    { 'r', NULL, NULL, "no effect here: all state is always recovered" },
+    { 'R', NULL, NULL, "no effect here: all state is always recovered" },
+    { 's', NULL, NULL, "work in the log's directory, or else StateSaveLocation, also with -D" },
+    { 'v', NULL, NULL, "log more; may be repeated" },
+    { OPTION_SYSTEMD, "systemd", NULL, "run under systemd, and tell it when ready" },
+};
+
+static const struct command command = { "slurmctld", NULL, "Run the controller of a cluster.", option_table, LENGTH_OF(option_table) };
+
+struct options {
+    struct daemon_options daemon;
+    const char *configuration_path;
+    bool cold_start;
+};
+
+static struct server server;
+
+static int take_option(void *context, int id, const char *value, struct error *err)
+{
+    struct options *options = context;
+    options->cold_start |= id == 'c';
+    options->daemon.foreground |= id == 'D';
+    options->daemon.change_directory |= id == 's';
+    options->daemon.systemd |= id == OPTION_SYSTEMD;
+    options->daemon.verbosity += id == 'v';
+    if (id == 'f')
+        options->configuration_path = value;
+    if (id == 'L')
+        options->daemon.log_path = value;
+    return id == 'n' ? daemon_set_nice(value, err) : 0;
+}
+
+static uint32_t find_own_index(const struct configuration *configuration)
+{
+    char full_name[HOST_NAME_MAX + 1] = "";
+    gethostname(full_name, sizeof full_name - 1);
+    AUTO(memory) char *short_name = identity_short_hostname();
+    for (uint32_t index = 0; index < configuration->controllers.count; index++) {
+        const char *name = ((const struct controller_host *)configuration->controllers.items[index])->name;
+        if (string_equal_fold(name, full_name) || string_equal_fold(name, short_name) || string_equal(name, "localhost"))
+            return index;
+    }
+    log_fatal("%s: this host, %s, is not a SlurmctldHost", configuration->path, full_name);
+}
+
+static void on_foreign(void *context, int socket)
+{
+    http_server_adopt(server.http, socket);
+}
+
+static void on_stop(void *context)
+{
+    log_info("stopping");
+    server_stop(&server);
+}
+
+static void on_reconfigure(void *context)
+{
+    struct error err;
+    if (server_reconfigure(&server, &err) < 0)
+        log_failure("the old configuration stays in force", &err);
+}
+
+static void on_reopen_log(void *context)
+{
+    AUTO(configuration) struct configuration *fresh = configuration_load(server.configuration->path, CONFIGURATION_SETTINGS, NULL);
+    const struct configuration *configuration = fresh ? fresh : server.configuration;
+    daemon_reopen_log(configuration->controller_log_file, configuration->controller_log_level);
+}
+
+static int open_doors(struct error *err)
+{
+    const struct configuration *configuration = server.configuration;
+    const struct controller_host *self = configuration->controllers.items[server.host_index];
+    bool own_address_only = list_text_contains_fold(configuration->communication_parameters, "NoCtldInAddrAny");
+    int socket = socket_listen(own_address_only ? self->address : NULL, self->port, err);
+    if (socket < 0)
+        return error_hint(err, "Is another slurmctld running here? SlurmctldPort chooses the port.");
+    struct gate_options gate = { server.loop, server.trust, (uint32_t)client_timeout_ms(configuration), peers_admit, on_foreign, &server };
+    server.gate = gate_new(&gate, socket);
+    if (list_text_contains_fold(configuration->communication_parameters, "disable_http"))
+        return 0;
+    return (server.http = pages_start(&server, err)) ? 0 : -1;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = { 0 };
+    struct error err = { 0 };
+    command_line_parse_or_exit(&command, argc, argv, take_option, &options, NULL);
+    AUTO(memory) char *path = configuration_locate(options.configuration_path, &err);
+    if (!path || !(server.configuration = configuration_load(path, CONFIGURATION_SETTINGS, &err)))
+        log_fatal_failure(&err);
+    const struct configuration *configuration = server.configuration;
+    server.host_index = find_own_index(configuration);
+    daemon_start(&options.daemon, &(struct daemon_places){ configuration->controller_log_file, configuration->controller_log_level,
+                                                           configuration->controller_pid_file, configuration->state_directory,
+                                                           configuration->slurm_user });
+
+    server.loop = uv_default_loop();
+    server.cold_start = options.cold_start;
+    server.trust = trust_of_cluster(configuration, ROLE_CONTROLLER, ROLE_CONTROLLER);
+    server.users = users_new(&server);
+    server.traffic = traffic_new();
+    server.files = worker_new(server.loop, 1);
+    daemon_watch_signals(server.loop, &(struct daemon_signal_handlers){ on_stop, on_reconfigure, on_reopen_log, NULL });
+    /* The port opens before the state is read, so that clients wait in its queue instead of being refused. */
+    if (submit_rules_load(&server, configuration, &server.submit_rules, &err) < 0 || open_doors(&err) < 0)
+        log_fatal_failure(&err);
+    if (configuration->controllers.count == 1) {
+        server_lead(&server);
+    } else {
+        standby_begin(&server, false);
+        daemon_ready();
+    }
+    uv_run(server.loop, UV_RUN_DEFAULT);
+    daemon_finish();
+    _exit(0); /* all is on disk, and freeing a million jobs would only take time */
+}

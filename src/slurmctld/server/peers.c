@@ -1,0 +1,144 @@
+/* Authenticated connections, and the way of their messages to the core. */
+#include "common/base/clock.h"
+#include "common/net/socket.h"
+#include "slurmctld/server/committer.h"
+#include "slurmctld/server/server.h"
+#include "slurmctld/server/submit_rules.h"
+#include "slurmctld/server/traffic.h"
+#include "slurmctld/server/users.h"
+
+/* A user's connection is not read while it has this much going on, so one that floods or stops reading costs little. */
+#define UNANSWERED_MAX 2
+#define BACKLOG_MAX (1 << 20)
+/* What it did not ask for can pile up all the same, as with a subscription. */
+#define BACKLOG_FATAL (256 << 20)
+
+struct peer *peer_find(const struct server *server, uint64_t number)
+{
+    return map_get(&server->peers, number);
+}
+
+void peer_pause(struct peer *peer)
+{
+    if (peer->pauses++ == 0)
+        link_pause(peer->link);
+}
+
+void peer_resume(struct peer *peer)
+{
+    if (--peer->pauses == 0)
+        link_resume(peer->link);
+}
+
+static void regulate(struct peer *peer)
+{
+    bool choked = peer->caller.role == ROLE_USER && (peer->unanswered >= UNANSWERED_MAX || link_backlog(peer->link) > BACKLOG_MAX);
+    if (choked != peer->choked)
+        (choked ? peer_pause : peer_resume)(peer);
+    peer->choked = choked;
+}
+
+void peer_answered(struct peer *peer)
+{
+    peer->unanswered--;
+    regulate(peer);
+}
+
+void peer_drop(struct peer *peer)
+{
+    struct server *server = peer->server;
+    map_remove(&server->peers, peer->caller.peer);
+    link_close(peer->link);
+    users_detach(peer);
+    if (server->core && !committer_draining(server->committer))
+        controller_disconnect(server->core, peer->caller.peer, clock_wall_ms());
+    if (peer->closed)
+        peer->closed(server);
+    free((char *)peer->caller.address);
+    free(peer);
+}
+
+void peers_drop_all(struct server *server, const struct peer *spared)
+{
+    AUTO(vector) struct vector peers = { 0 };
+    MAP_EACH (struct peer, peer, &server->peers)
+        if (peer != spared)
+            vector_add(&peers, peer);
+    VECTOR_EACH (struct peer, peer, &peers)
+        peer_drop(peer);
+}
+
+void peers_drop_stalled(struct server *server)
+{
+    AUTO(vector) struct vector stalled = { 0 };
+    MAP_EACH (struct peer, peer, &server->peers)
+        if (link_backlog(peer->link) > BACKLOG_FATAL)
+            vector_add(&stalled, peer);
+    VECTOR_EACH (struct peer, peer, &stalled) {
+        log_warning("closing the connection from %s, which has stopped reading", string_or(peer->caller.address, "?"));
+        peer_drop(peer);
+    }
+}
+
+void peer_pass_to_core(struct peer *peer, const struct message *message)
+{
+    struct server *server = peer->server;
+    if (!server->core || committer_draining(server->committer)) {
+        struct error standby;
+        error_refuse(&standby, ERROR_STANDBY, "This controller is not the one that leads.");
+        if (message->call && !message_is_answer(message))
+            link_fail(peer->link, message->call, &standby);
+        return;
+    }
+    int64_t started_us = clock_read_us(CLOCK_MONOTONIC);
+    controller_receive(server->core, &peer->caller, message, clock_wall_ms());
+    traffic_count(server->traffic, message->number, peer->caller.user, clock_read_us(CLOCK_MONOTONIC) - started_us);
+    if (peer->caller.role == ROLE_USER) {
+        peer->unanswered++;
+        committer_note_input(server->committer, peer);
+    }
+}
+
+static void on_message(void *context, struct link *link, const struct message *message)
+{
+    struct peer *peer = context;
+    struct server *server = peer->server;
+    uint64_t number = peer->caller.peer;
+    users_charge(peer);
+    if (!host_take_request(peer, message) && !submit_rules_take(server->submit_rules, peer, message))
+        peer_pass_to_core(peer, message);
+    if (peer_find(server, number))
+        regulate(peer);
+}
+
+static void on_drained(void *context, struct link *link)
+{
+    regulate(context);
+}
+
+static void on_closed(void *context, struct link *link, const struct error *why)
+{
+    peer_drop(context);
+}
+
+void peer_become(struct peer *peer, uint32_t uid, uint32_t gid)
+{
+    struct error err;
+    users_detach(peer);
+    if (users_attach(peer, uid, gid, &err) < 0) {
+        log_failure("a connection is refused", &err);
+        peer_drop(peer);
+    }
+}
+
+void peers_admit(void *context, struct link *link)
+{
+    static const struct link_callbacks callbacks = { .message = on_message, .drained = on_drained, .closed = on_closed };
+    struct server *server = context;
+    struct peer *peer = NEW(struct peer);
+    server->last_peer = MAX(server->last_peer, PEER_HOST) + 1;
+    *peer = (struct peer){ server, link, { server->last_peer, link_peer(link)->role, NULL, socket_peer_address(link_socket(link)) } };
+    map_put(&server->peers, peer->caller.peer, peer);
+    link_redirect(link, &callbacks, peer);
+    peer_become(peer, link_peer(link)->uid, link_peer(link)->gid);
+}

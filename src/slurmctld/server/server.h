@@ -1,0 +1,97 @@
+/* slurmctld around its core: sockets, threads, the disk and the clock. One event loop owns all of this; what blocks goes
+ * to a worker and comes back as a callback. */
+#pragma once
+
+#include "common/base/base.h"
+#include "common/base/list.h"
+#include "common/base/map.h"
+#include "common/net/gate.h"
+#include "common/net/http.h"
+#include "slurmctld/core/controller.h"
+#include "slurmctld/store/store.h"
+
+/* An authenticated connection. */
+struct peer {
+    struct server *server;
+    struct link *link;
+    struct caller caller;
+    struct known_user *user;
+    uint32_t unanswered; /* messages whose batch has not been delivered */
+    uint32_t pauses;     /* reasons for which it is not being read */
+    bool choked;         /* one of them: it has sent more than it has taken */
+    bool flush_due;
+    void (*closed)(struct server *server); /* for a link that the server dialled; may be NULL */
+};
+
+struct server {
+    uv_loop_t *loop;
+    struct configuration *configuration; /* the server's own copy, without nodes and partitions */
+    uint32_t host_index;                 /* which of the controllers this one is */
+    struct trust trust;
+    struct gate *gate;
+    struct http_server *http;
+    bool cold_start;
+    bool stopping;
+
+    struct map peers; /* by their number */
+    uint64_t last_peer;
+    struct users *users;
+    struct traffic *traffic;
+
+    /* NULL in a standby. */
+    struct controller *core;
+    struct disk *disk;
+    struct store *store;
+    struct committer *committer;
+    struct database_link *database;
+    struct submit_rules *submit_rules;
+
+    struct standby *standby;
+    struct vector takeover_calls; /* of struct open_call */
+    struct worker *files;
+};
+
+/* leadership.c */
+
+/* Reads the configuration, takes over the state and begins to lead. Becomes a standby if another got there first. */
+void server_lead(struct server *server);
+/* Becomes a standby, once the committer has drained. Every link closes but that of `successor`, which may be NULL. */
+void server_finish_stepping_down(struct server *server, const struct peer *successor);
+/* Another controller has taken over, so nothing more may be acknowledged. */
+void server_deposed(struct server *server, const struct error *why);
+void server_stop(struct server *server);
+/* Reads the file again. If it is refused, the old configuration stays in force. */
+int server_reconfigure(struct server *server, struct error *err);
+
+/* peers.c */
+
+void peers_admit(void *server, struct link *link);
+struct peer *peer_find(const struct server *server, uint64_t number);
+void peer_drop(struct peer *peer);
+/* `spared` may be NULL. */
+void peers_drop_all(struct server *server, const struct peer *spared);
+void peers_drop_stalled(struct server *server);
+void peer_pause(struct peer *peer);
+void peer_resume(struct peer *peer);
+/* Its last message's batch has been delivered. */
+void peer_answered(struct peer *peer);
+/* From its next message on, the peer is this user. */
+void peer_become(struct peer *peer, uint32_t uid, uint32_t gid);
+void peer_pass_to_core(struct peer *peer, const struct message *message);
+
+/* host_requests.c */
+
+/* Answers a message that is the server's business rather than the core's. Says whether it was one. */
+bool host_take_request(struct peer *peer, const struct message *message);
+/* Of the messages that host_take_request() takes. */
+struct vector host_message_types(void);
+/* Tells those who asked this controller to take over that it has. */
+void host_answer_takeovers(struct server *server);
+/* Does what the core asks of PEER_HOST. */
+void host_take_errand(struct server *server, const struct message *message);
+/* Each setting is a file's name and its text. */
+int host_collect_configuration(const struct server *server, struct vector *files, struct error *err);
+
+/* pages.c */
+
+struct http_server *pages_start(struct server *server, struct error *err);
