@@ -45,13 +45,16 @@ static void look_up_services(struct vector *controllers)
     const uint8_t *end = answer + MIN(length, ANSWER_SIZE), *cursor = answer + NS_HFIXEDSZ;
     for (uint32_t questions = read_u16(answer + 4); questions; questions--)
         cursor = skip_name(cursor, end, NS_QFIXEDSZ);
-    for (uint32_t records = read_u16(answer + 6); records && (cursor = skip_name(cursor, end, NS_RRFIXEDSZ)); records--) {
+    for (uint32_t records = read_u16(answer + 6); records && (cursor = skip_name(cursor, end, NS_RRFIXEDSZ));
+         records--) {
         uint32_t type = read_u16(cursor - NS_RRFIXEDSZ), size = read_u16(cursor - 2);
         char name[NS_MAXDNAME];
         if (size > end - cursor)
             break;
-        if (type == ns_t_srv && size > SRV_FIXED_SIZE && dn_expand(answer, end, cursor + SRV_FIXED_SIZE, name, sizeof name) > 0) {
-            struct service service = { { string_copy(name), string_copy(name), read_u16(cursor + 4) }, read_u16(cursor) };
+        if (type == ns_t_srv && size > SRV_FIXED_SIZE &&
+            dn_expand(answer, end, cursor + SRV_FIXED_SIZE, name, sizeof name) > 0) {
+            struct service service = { { string_copy(name), string_copy(name), read_u16(cursor + 4) },
+                                       read_u16(cursor) };
             vector_add(controllers, memory_copy(&service, sizeof service));
         }
         cursor += size;
@@ -83,12 +86,13 @@ struct trust configless_trust(const char *auth_info)
     return trust;
 }
 
-int configless_fetch(const struct controller_host *controller, const struct trust *trust, struct configuration_files *files,
-                     struct error *err)
+int configless_fetch(const struct controller_host *controller, const struct trust *trust,
+                     struct configuration_files *files, struct error *err)
 {
     struct trust own = *trust;
     own.slurm_uid = geteuid();
-    AUTO(connection) struct connection *connection = connection_open(controller->address, controller->port, trust, TIMEOUT_MS, err);
+    AUTO(connection)
+    struct connection *connection = connection_open(controller->address, controller->port, trust, TIMEOUT_MS, err);
     if (!connection && err->code == ERROR_AUTHENTICATION && own.slurm_uid != trust->slurm_uid)
         connection = connection_open(controller->address, controller->port, &own, TIMEOUT_MS, err);
     if (!connection || connection_call(connection, &message_configuration_fetch, 0, NULL, files, err) < 0)

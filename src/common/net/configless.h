@@ -14,8 +14,8 @@ int configless_find_controllers(const char *servers, struct vector *controllers,
 /* With no SlurmUser to go by, root, this process's own user and the local `slurm` account may answer. */
 struct trust configless_trust(const char *auth_info);
 
-int configless_fetch(const struct controller_host *controller, const struct trust *trust, struct configuration_files *files,
-                     struct error *err);
+int configless_fetch(const struct controller_host *controller, const struct trust *trust,
+                     struct configuration_files *files, struct error *err);
 
 /* If there is no controller to ask either, `err` is left as it was. */
 struct configuration *configless_load_for_command(struct error *err);

@@ -73,9 +73,12 @@ static void on_accepted(void *context, int socket)
     if (gate->strangers.count >= gate->stranger_limit)
         turn_away_oldest(gate);
     struct stranger *stranger = NEW(struct stranger);
-    struct link_options options = { gate->options.loop, &gate->options.trust, gate->munge,
-                                    gate->options.handshake_timeout_ms, &callbacks, stranger };
-    *stranger = (struct stranger){ .gate = gate, .address = socket_peer_address(socket), .link = link_accept(&options, socket) };
+    struct link_options options = { gate->options.loop, &gate->options.trust,
+                                    gate->munge,        gate->options.handshake_timeout_ms,
+                                    &callbacks,         stranger };
+    *stranger = (struct stranger){ .gate = gate,
+                                   .address = socket_peer_address(socket),
+                                   .link = link_accept(&options, socket) };
     list_append(&gate->strangers, &stranger->place);
 }
 

@@ -37,7 +37,8 @@ const char *http_request_path(const struct http_request *request)
 
 bool http_request_has_argument(const struct http_request *request, const char *name)
 {
-    return MHD_lookup_connection_value_n(request->connection, MHD_GET_ARGUMENT_KIND, name, strlen(name), NULL, NULL) == MHD_YES;
+    return MHD_lookup_connection_value_n(request->connection, MHD_GET_ARGUMENT_KIND, name, strlen(name), NULL, NULL) ==
+           MHD_YES;
 }
 
 const char *http_request_header(const struct http_request *request, const char *name)
@@ -81,7 +82,8 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     size_t length = body.length;
     struct MHD_Response *response = MHD_create_response_from_buffer(length, buffer_take(&body), MHD_RESPMEM_MUST_FREE);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
-                            string_after(path, "/metrics") ? "text/plain; version=0.0.4; charset=utf-8" : "text/plain; charset=utf-8");
+                            string_after(path, "/metrics") ? "text/plain; version=0.0.4; charset=utf-8"
+                                                           : "text/plain; charset=utf-8");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     enum MHD_Result result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
@@ -120,18 +122,21 @@ static struct endpoint *endpoint_new(const struct http_options *options, bool se
     }
     struct MHD_OptionItem settings[] = { { MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX, NULL },
                                          { MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL },
-                                         { secure ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, endpoint->certificate.data },
+                                         { secure ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
+                                           endpoint->certificate.data },
                                          { MHD_OPTION_HTTPS_MEM_KEY, 0, endpoint->key.data },
                                          { MHD_OPTION_END, 0, NULL } };
-    endpoint->daemon = MHD_start_daemon(MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL | (secure ? MHD_USE_TLS : 0), 0, NULL, NULL,
-                                        answer, endpoint, MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
+    endpoint->daemon = MHD_start_daemon(MHD_USE_NO_LISTEN_SOCKET | MHD_USE_EPOLL | (secure ? MHD_USE_TLS : 0), 0, NULL,
+                                        NULL, answer, endpoint, MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
     if (!endpoint->daemon) {
-        error_set(err, ERROR_CONFIG, NULL, "cannot serve HTTP%s%s", secure ? "S: check that this certificate matches its key: " : "",
+        error_set(err, ERROR_CONFIG, NULL, "cannot serve HTTP%s%s",
+                  secure ? "S: check that this certificate matches its key: " : "",
                   secure ? options->certificate_path : "");
         release(endpoint);
         return NULL;
     }
-    uv_poll_init(options->loop, &endpoint->poll, MHD_get_daemon_info(endpoint->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_poll_init(options->loop, &endpoint->poll,
+                 MHD_get_daemon_info(endpoint->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_timer_init(options->loop, &endpoint->timer);
     endpoint->poll.data = endpoint->timer.data = endpoint;
     endpoint->open_handles = 2;
@@ -159,7 +164,8 @@ struct http_server *http_server_new(const struct http_options *options, struct e
 {
     struct http_server *server = NEW(struct http_server);
     bool secure = options->certificate_path && options->key_path;
-    if (!(server->plain = endpoint_new(options, false, err)) || (secure && !(server->secure = endpoint_new(options, true, err)))) {
+    if (!(server->plain = endpoint_new(options, false, err)) ||
+        (secure && !(server->secure = endpoint_new(options, true, err)))) {
         http_server_free(server);
         return NULL;
     }

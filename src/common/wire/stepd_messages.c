@@ -13,6 +13,9 @@ static const struct field stepd_start_fields[] = {
     FIELD(stepd_start, 10, log_path),
     FIELD(stepd_start, 11, log_level),
     FIELD(stepd_start, 12, log_to_stderr),
+    FIELD(stepd_start, 13, groups),
+    FIELD(stepd_start, 14, home),
+    FIELD(stepd_start, 15, shell),
 };
 DEFINE_RECORD(stepd_start);
 

@@ -26,7 +26,7 @@ struct stepd_start {
     struct vector settings;        /* of struct setting: for configuration_from_settings() */
     struct vector cgroup_settings; /* of struct setting: cgroup.conf */
     char *configuration_path;      /* for the job's SLURM_CONF */
-    char *topology;                /* hwloc's XML, if a task plugin needs it */
+    char *topology;                /* from cpu_map_discover(), if a task plugin needs it */
     char *cgroup_home;             /* what cgroup_prepare_node() returned */
     /* Where slurmstepd may make files and directories whose names begin with this path. Users can pass through its
      * directory but not list it. slurmd removes whatever is left. */
@@ -34,6 +34,10 @@ struct stepd_start {
     char *log_path;
     uint32_t log_level;
     bool log_to_stderr;
+    /* The job's user, as slurmd last looked them up. */
+    struct numbers groups;
+    char *home;
+    char *shell;
 };
 DECLARE_RECORD(stepd_start);
 

@@ -140,7 +140,9 @@ static int requeue(struct acting *acting, struct error *err)
     if (single_out(acting, err) < 0)
         return -1;
     job_requeue(acting->controller, acting->job, JOB_REQUEUED,
-                kind == ACTION_REQUEUE_HOLD ? HOLD_REQUEUED : kind == ACTION_REQUEUE_SPECIAL_EXIT ? HOLD_SPECIAL_EXIT : job->hold);
+                kind == ACTION_REQUEUE_HOLD           ? HOLD_REQUEUED
+                : kind == ACTION_REQUEUE_SPECIAL_EXIT ? HOLD_SPECIAL_EXIT
+                                                      : job->hold);
     return 0;
 }
 
@@ -193,17 +195,26 @@ static int notify(struct acting *acting, struct error *err)
     if (string_empty(text) || strlen(text) > NOTICE_LENGTH_MAX)
         return error_set(err, ERROR_INVALID, NULL, "a message has from 1 to %d bytes", NOTICE_LENGTH_MAX);
     if (acting->job->details->kind == JOB_BATCH)
-        order_job(acting->controller, acting->job, NULL, (struct job_order){ .kind = ORDER_NOTIFY, .text = text }, NULL);
+        order_job(acting->controller, acting->job, NULL, (struct job_order){ .kind = ORDER_NOTIFY, .text = text },
+                  NULL);
     else
         job_waits_notify(acting->controller, acting->job, text);
     return 0;
 }
 
 static int (*const actions[])(struct acting *acting, struct error *err) = {
-    [ACTION_CANCEL] = cancel,   [ACTION_SIGNAL] = send_signal,   [ACTION_HOLD] = hold,
-    [ACTION_USER_HOLD] = hold,  [ACTION_RELEASE] = release,      [ACTION_REQUEUE] = requeue,
-    [ACTION_REQUEUE_HOLD] = requeue, [ACTION_REQUEUE_SPECIAL_EXIT] = requeue, [ACTION_SUSPEND] = suspend,
-    [ACTION_RESUME] = resume,   [ACTION_UPDATE] = update,        [ACTION_TOP] = move_to_top,
+    [ACTION_CANCEL] = cancel,
+    [ACTION_SIGNAL] = send_signal,
+    [ACTION_HOLD] = hold,
+    [ACTION_USER_HOLD] = hold,
+    [ACTION_RELEASE] = release,
+    [ACTION_REQUEUE] = requeue,
+    [ACTION_REQUEUE_HOLD] = requeue,
+    [ACTION_REQUEUE_SPECIAL_EXIT] = requeue,
+    [ACTION_SUSPEND] = suspend,
+    [ACTION_RESUME] = resume,
+    [ACTION_UPDATE] = update,
+    [ACTION_TOP] = move_to_top,
     [ACTION_NOTIFY] = notify,
 };
 
@@ -211,7 +222,8 @@ static void add_refusal(struct job_action_reply *reply, const struct job_selecto
                         const struct error *failure)
 {
     AUTO(buffer) struct buffer name = { 0 };
-    if (job && (!selector || (job->array_id == selector->job_id && !selector->tasks.count && failure->code != ERROR_ACCESS_DENIED)))
+    if (job && (!selector ||
+                (job->array_id == selector->job_id && !selector->tasks.count && failure->code != ERROR_ACCESS_DENIED)))
         job_format_id(&name, job);
     else
         job_selector_format(&name, selector);
@@ -229,8 +241,9 @@ static bool worth_reporting(const struct acting *acting, const struct error *fai
     const struct job_selector *selector = acting->selector;
     if (!selector)
         return !wrong_state;
-    bool one_of_many = (acting->job->array_id == selector->job_id && index_set_count(&selector->tasks) != 1) ||
-                       (acting->job->het_offset && acting->job->het_id == selector->job_id && !selector->names_component);
+    bool one_of_many =
+        (acting->job->array_id == selector->job_id && index_set_count(&selector->tasks) != 1) ||
+        (acting->job->het_offset && acting->job->het_id == selector->job_id && !selector->names_component);
     return !wrong_state || !one_of_many;
 }
 
@@ -241,7 +254,8 @@ static bool still_selected(const struct selected_job *item)
         return true;
     AUTO(numbers) struct numbers common = { 0 };
     index_set_divide(&item->selector->tasks, &item->job->array_tasks, &common, NULL);
-    return item->job->array_tasks.count ? common.count > 0 : index_set_has(&item->selector->tasks, item->job->array_task_id);
+    return item->job->array_tasks.count ? common.count > 0
+                                        : index_set_has(&item->selector->tasks, item->job->array_task_id);
 }
 
 static int handle_action(struct controller *controller, struct request *request, struct error *err)
@@ -265,7 +279,8 @@ static int handle_action(struct controller *controller, struct request *request,
         struct acting acting = { controller, request->caller, action, item->selector, item->job };
         if (!caller_manages_job(controller, request->caller, item->job)) {
             error_refuse(&failure, ERROR_ACCESS_DENIED, "It is another user's job.");
-            if (item->selector || (action->filter.uids.count && caller_sees_job(controller, request->caller, item->job)))
+            if (item->selector ||
+                (action->filter.uids.count && caller_sees_job(controller, request->caller, item->job)))
                 add_refusal(reply, item->selector, item->job, &failure);
         } else if (!still_selected(item)) {
             continue;

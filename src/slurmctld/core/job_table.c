@@ -157,7 +157,6 @@ static void free_shape(struct shape *shape)
 {
     job_needs_clear(&shape->needs);
     buffer_cleanup(&shape->key);
-    free(shape->accounting);
     free(shape);
 }
 
@@ -254,6 +253,11 @@ uint32_t job_table_reserve_ids(struct controller *controller, uint32_t count)
         return 0;
     table->next_id = id;
     return id - count;
+}
+
+void job_table_skip_to_id(struct controller *controller, uint32_t id)
+{
+    controller->jobs->next_id = MAX(controller->jobs->next_id, MIN(id, JOB_ID_MAX));
 }
 
 static void *entry_of(struct map *map, uint64_t key, size_t size)

@@ -8,8 +8,7 @@ struct shape {
     struct job_needs needs;
     uint32_t references;
     struct buffer key;
-    struct scheduler_shape *scheduling;  /* the scheduler's own */
-    struct accounting_shape *accounting; /* accounting's own: one block, which is freed with the shape */
+    struct scheduler_shape *scheduling; /* the scheduler's own */
 };
 
 static inline struct shape *shape_of(const struct job_needs *needs)
@@ -70,6 +69,8 @@ struct digest job_table_store_blob(struct controller *controller, const struct b
 
 /* The first of `count` free ids in a row, or 0. */
 uint32_t job_table_reserve_ids(struct controller *controller, uint32_t count);
+/* Gives no later job an id below this one. */
+void job_table_skip_to_id(struct controller *controller, uint32_t id);
 /* Takes over what `job` owns, and its references to shared needs and details. Raises no event. */
 struct job *job_table_add(struct controller *controller, const struct job *job);
 void job_table_remove(struct controller *controller, struct job *job);

@@ -186,7 +186,8 @@ static int set_priority(struct draft *draft, void *member, const char *value, st
     uint32_t priority = 0;
     if (number_parse_u32(value, &priority, err) < 0)
         return -1;
-    if (!draft->by_operator && (draft->hold == HOLD_ADMINISTRATOR || priority > job_view(draft->controller, draft->job).priority))
+    if (!draft->by_operator &&
+        (draft->hold == HOLD_ADMINISTRATOR || priority > job_view(draft->controller, draft->job).priority))
         return error_refuse(err, ERROR_ACCESS_DENIED, "Only an operator may raise a priority.");
     draft->needs.priority = priority;
     draft->hold = priority ? HOLD_NONE : draft->by_operator ? HOLD_ADMINISTRATOR : HOLD_USER;
@@ -298,7 +299,8 @@ static int apply_setting(struct draft *draft, const struct setting *setting, str
     size_t length = strlen(written);
     bool relative = length > 1 && strchr("+-", written[length - 1]);
     AUTO(memory) char *name = string_copy_length(written, length - relative);
-    AUTO(memory) char *value = string_format("%s%s", relative ? written + length - 1 : "", string_or(setting->value, ""));
+    AUTO(memory)
+    char *value = string_format("%s%s", relative ? written + length - 1 : "", string_or(setting->value, ""));
     const struct update_key *key = find_key(name, err);
     if (!key)
         return -1;
@@ -353,8 +355,13 @@ int job_update(struct controller *controller, const struct caller *caller, struc
 {
     if (job_finished(job))
         return error_refuse(err, ERROR_JOB_FINISHED, "It ended as %s.", job_state_name(job->state));
-    AUTO(draft) struct draft draft = { .controller = controller, .job = job, .by_operator = caller_is_operator(controller, caller),
-                                       .begin_time = job->begin_time, .array_throttle = job->array_throttle, .hold = job->hold };
+    AUTO(draft)
+    struct draft draft = { .controller = controller,
+                           .job = job,
+                           .by_operator = caller_is_operator(controller, caller),
+                           .begin_time = job->begin_time,
+                           .array_throttle = job->array_throttle,
+                           .hold = job->hold };
     record_assign(&job_needs_type, &draft.needs, job->needs);
     record_assign(&job_details_type, &draft.details, job->details);
     VECTOR_EACH (const struct setting, setting, settings)
@@ -366,9 +373,10 @@ int job_update(struct controller *controller, const struct caller *caller, struc
     bool same_needs = record_equal(&job_needs_type, &draft.needs, job->needs);
     if (!same_needs && job->completing)
         return error_refuse(err, ERROR_JOB_CHANGING, "Its last run is still ending.");
-    struct job_needs *needs = same_needs || job->state != JOB_PENDING
-                                  ? job_needs_share(controller, &draft.needs)
-                                  : job_admit_needs(controller, caller, &draft.needs, job->details->submit_host, 0, err);
+    struct job_needs *needs =
+        same_needs || job->state != JOB_PENDING
+            ? job_needs_share(controller, &draft.needs)
+            : job_admit_needs(controller, caller, &draft.needs, job->details->submit_host, 0, err);
     if (!needs)
         return -1;
     if (tasks && !(job = job_split(controller, job, tasks))) {
@@ -398,7 +406,8 @@ void job_move_to_top(struct controller *controller, struct job *job)
         struct job *other = &entry->job;
         if (other == job || other->state != JOB_PENDING || other->completing || other->hold ||
             !string_equal(other->needs->partition, job->needs->partition) ||
-            !string_equal(other->needs->account, job->needs->account) || !string_equal(other->needs->qos, job->needs->qos))
+            !string_equal(other->needs->account, job->needs->account) ||
+            !string_equal(other->needs->qos, job->needs->qos))
             continue;
         int64_t lead = (int64_t)job_view(controller, other).priority - priority;
         if (lead < 0)

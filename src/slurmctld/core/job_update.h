@@ -3,7 +3,8 @@
 
 #include "slurmctld/core/job_table.h"
 
-/* Applies the settings of `scontrol update job`, all or none. With `tasks` not NULL, only to those of a shared record. */
+/* Applies the settings of `scontrol update job`, all or none. With `tasks` not NULL, only to those of a shared record.
+ */
 int job_update(struct controller *controller, const struct caller *caller, struct job *job, const struct numbers *tasks,
                const struct vector *settings, struct error *err);
 

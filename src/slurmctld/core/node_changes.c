@@ -37,8 +37,8 @@ struct node_update {
 
 static const struct key update_rows[] = {
     ROW("State", KEY_CHOICE, state,
-        CHOICES("", "RESUME", "IDLE", "UNDRAIN", "DRAIN", "FAIL", "DOWN", "FUTURE", "NoResp", "CANCEL_REBOOT", "POWER_UP",
-                "POWER_DOWN", "POWER_DOWN_ASAP", "POWER_DOWN_FORCE")),
+        CHOICES("", "RESUME", "IDLE", "UNDRAIN", "DRAIN", "FAIL", "DOWN", "FUTURE", "NoResp", "CANCEL_REBOOT",
+                "POWER_UP", "POWER_DOWN", "POWER_DOWN_ASAP", "POWER_DOWN_FORCE")),
     ROW("Reason", KEY_STRING, reason),
     ROW("ResumeAfter", KEY_NUMBER, resume_after_seconds),
     ROW("Weight", KEY_NUMBER, weight),
@@ -72,7 +72,8 @@ static bool mentions(const struct change *change, const char *key_name)
 }
 
 /* Starts from the node's own values, so that Key+= and Key-= have something to edit and other keys stay as they are. */
-static int read_update(const struct node *node, const struct change *change, struct node_update *update, struct error *err)
+static int read_update(const struct node *node, const struct change *change, struct node_update *update,
+                       struct error *err)
 {
     const struct node_definition *definition = &node->definition;
     *update = (struct node_update){ .weight = definition->weight,
@@ -88,13 +89,15 @@ static int read_update(const struct node *node, const struct change *change, str
     VECTOR_EACH (const struct setting, setting, &change->settings) {
         if (keys_apply(&update_keys, update, setting, (struct key_source){ 0 }, err) == 0)
             continue;
-        return string_equal_fold(setting->key, "State") ? error_refuse(err, ERROR_INVALID_NODE_STATE, "%s", err->message) : -1;
+        return string_equal_fold(setting->key, "State")
+                   ? error_refuse(err, ERROR_INVALID_NODE_STATE, "%s", err->message)
+                   : -1;
     }
     return 0;
 }
 
-static int check_state(const struct controller *controller, const struct node_entry *entry, const struct node_update *update,
-                       struct error *err)
+static int check_state(const struct controller *controller, const struct node_entry *entry,
+                       const struct node_update *update, struct error *err)
 {
     const struct node *node = &entry->node;
     const char *name = node->definition.name;
@@ -102,27 +105,32 @@ static int check_state(const struct controller *controller, const struct node_en
     bool out = node->state == NODE_DOWN || node->state == NODE_FUTURE ||
                node->flags & (NODE_DRAIN | NODE_FAIL | NODE_REBOOT_REQUESTED | NODE_REBOOT_ISSUED | NODE_POWERING_DOWN);
     if ((wish == WISH_DRAIN || wish == WISH_DOWN || wish == WISH_FAIL) && !update->reason)
-        return error_set(err, ERROR_INVALID, "Add Reason=\"...\".", "You must specify a reason when DOWNING or DRAINING a node. Request denied");
+        return error_set(err, ERROR_INVALID, "Add Reason=\"...\".",
+                         "You must specify a reason when DOWNING or DRAINING a node. Request denied");
     if ((wish == WISH_RESUME || wish == WISH_IDLE || wish == WISH_UNDRAIN) && node->flags & NODE_INVALID && entry->peer)
-        return error_refuse(err, ERROR_INVALID_NODE_STATE, "%s still has less than its definition says: %s", name, string_or(node->reason, "?"));
+        return error_refuse(err, ERROR_INVALID_NODE_STATE, "%s still has less than its definition says: %s", name,
+                            string_or(node->reason, "?"));
     if (wish == WISH_RESUME && !out)
         return error_refuse(err, ERROR_INVALID_NODE_STATE, "%s is in service already.", name);
-    if (wish >= WISH_POWER_UP && !(controller->configuration->suspend_program && controller->configuration->resume_program))
+    if (wish >= WISH_POWER_UP &&
+        !(controller->configuration->suspend_program && controller->configuration->resume_program))
         return error_refuse(err, ERROR_DISABLED, "Power saving needs SuspendProgram and ResumeProgram.");
     return 0;
 }
 
-static int check_update(const struct controller *controller, const struct node_entry *node, const struct node_update *update,
-                        struct error *err)
+static int check_update(const struct controller *controller, const struct node_entry *node,
+                        const struct node_update *update, struct error *err)
 {
     AUTO(gres_list) struct vector gres = { 0 };
     if (gres_parse(update->gres, &gres, err) < 0)
         return -1;
     if (!string_equal(update->gres, node->node.definition.gres) && node->holdings.count)
-        return error_refuse(err, ERROR_NODES_BUSY, "The GRES of %s cannot change while it runs jobs.", node->node.definition.name);
+        return error_refuse(err, ERROR_NODES_BUSY, "The GRES of %s cannot change while it runs jobs.",
+                            node->node.definition.name);
     AUTO(strings) struct vector active = strings_split(update->active_features, ",");
     VECTOR_EACH (const char, feature, &active)
-        if (!list_text_contains(update->features, feature) && string_equal(update->features, node->node.definition.features))
+        if (!list_text_contains(update->features, feature) &&
+            string_equal(update->features, node->node.definition.features))
             return error_refuse(err, ERROR_INVALID_FEATURE, "%s is not among the node's AvailableFeatures.", feature);
     return check_state(controller, node, update, err);
 }
@@ -199,7 +207,8 @@ static void change_state(struct controller *controller, struct node_entry *entry
         change_power(controller, entry, update->state);
     }
     if (update->resume_after_seconds)
-        node->resume_time = update->resume_after_seconds == UNLIMITED ? 0 : controller->now + update->resume_after_seconds;
+        node->resume_time =
+            update->resume_after_seconds == UNLIMITED ? 0 : controller->now + update->resume_after_seconds;
 }
 
 static void take_nth(char **slot, const char *list, uint32_t index)
@@ -274,12 +283,15 @@ static int handle_create(struct controller *controller, struct request *request,
     const struct configuration *configuration = controller->configuration;
     AUTO(node_definition_list) struct vector definitions = { 0 };
     AUTO(map) struct map names = { 0 };
-    if (node_lines_define(string_or(change->name, ""), NULL, &change->settings, configuration->node_port, (struct key_source){ 0 }, &definitions, err) < 0)
+    if (node_lines_define(string_or(change->name, ""), NULL, &change->settings, configuration->node_port,
+                          (struct key_source){ 0 }, &definitions, err) < 0)
         return -1;
     if (!list_text_contains_fold("CLOUD,FUTURE,EXTERNAL", settings_find(&change->settings, "State")))
         return error_refuse(err, ERROR_INVALID_NODE_STATE, "A node is created with State=CLOUD or State=FUTURE.");
-    if (controller->nodes.count + definitions.count > (configuration->max_node_count ? configuration->max_node_count : NODE_COUNT_MAX))
-        return error_set(err, ERROR_TOO_LARGE, "Raise MaxNodeCount.", "the cluster would have %u nodes", controller->nodes.count + definitions.count);
+    if (controller->nodes.count + definitions.count >
+        (configuration->max_node_count ? configuration->max_node_count : NODE_COUNT_MAX))
+        return error_set(err, ERROR_TOO_LARGE, "Raise MaxNodeCount.", "the cluster would have %u nodes",
+                         controller->nodes.count + definitions.count);
     VECTOR_EACH (struct node_definition, definition, &definitions) {
         if (node_find(controller, definition->name) || map_get_text(&names, definition->name))
             return error_set(err, ERROR_EXISTS, NULL, "Node %s already exists", definition->name);
@@ -301,7 +313,8 @@ static int handle_delete(struct controller *controller, struct request *request,
         return -1;
     VECTOR_EACH (const struct node_entry, node, &nodes) {
         if (!(node->node.flags & NODE_DYNAMIC))
-            return error_refuse(err, ERROR_INVALID_NODE_STATE, "%s is in slurm.conf; remove it there and reconfigure.", node->node.definition.name);
+            return error_refuse(err, ERROR_INVALID_NODE_STATE, "%s is in slurm.conf; remove it there and reconfigure.",
+                                node->node.definition.name);
         if (node->holdings.count)
             return error_refuse(err, ERROR_NODES_BUSY, "%s runs jobs.", node->node.definition.name);
     }
@@ -330,7 +343,8 @@ static int handle_reboot(struct controller *controller, struct request *request,
             node->node.flags |= NODE_REBOOT_REQUESTED;
             string_replace(&node->node.state_after_reboot, reboot->next_state);
             if (!node->node.reason && (reboot->reason || reboot->as_soon_as_possible))
-                node_set_reason(controller, node, FAULT_UNTIL_RESTART, string_or(reboot->reason, "Reboot ASAP"), request->caller->user);
+                node_set_reason(controller, node, FAULT_UNTIL_RESTART, string_or(reboot->reason, "Reboot ASAP"),
+                                request->caller->user);
             node->node.flags |= reboot->as_soon_as_possible ? NODE_DRAIN : 0;
             node_touch(controller, node);
         }

@@ -9,7 +9,8 @@
 
 /* Which node */
 
-static struct node_entry *find_configured(const struct controller *controller, const struct node_registration *registration)
+static struct node_entry *find_configured(const struct controller *controller,
+                                          const struct node_registration *registration)
 {
     struct node_entry *named = node_find(controller, string_or(registration->name, registration->hostname));
     if (named || registration->name)
@@ -20,10 +21,12 @@ static struct node_entry *find_configured(const struct controller *controller, c
     return NULL;
 }
 
-static void take_address(struct node_definition *definition, const struct node_registration *registration, const char *address)
+static void take_address(struct node_definition *definition, const struct node_registration *registration,
+                         const char *address)
 {
     string_replace(&definition->hostname, string_or(registration->definition.hostname, registration->hostname));
-    string_replace(&definition->address, string_or(registration->definition.address, string_or(address, definition->hostname)));
+    string_replace(&definition->address,
+                   string_or(registration->definition.address, string_or(address, definition->hostname)));
 }
 
 static struct node_entry *take_future(struct controller *controller, const struct node_registration *registration,
@@ -33,7 +36,8 @@ static struct node_entry *take_future(struct controller *controller, const struc
     VECTOR_EACH (struct node_entry, node, &controller->nodes) {
         struct node_definition *definition = &node->node.definition;
         if (node->node.state != NODE_FUTURE || definition->sockets != report->sockets ||
-            definition->cores_per_socket != report->cores_per_socket || definition->threads_per_core != report->threads_per_core ||
+            definition->cores_per_socket != report->cores_per_socket ||
+            definition->threads_per_core != report->threads_per_core ||
             (registration->future_feature && !list_text_contains(definition->features, registration->future_feature)))
             continue;
         node->node.flags |= NODE_DYNAMIC_FUTURE;
@@ -48,18 +52,21 @@ static struct node_entry *take_future(struct controller *controller, const struc
 }
 
 static struct node_entry *join_dynamically(struct controller *controller, struct node_entry *node,
-                                           struct node_registration *registration, const char *address, struct error *err)
+                                           struct node_registration *registration, const char *address,
+                                           struct error *err)
 {
     struct node_definition *definition = &registration->definition;
     uint32_t limit = controller->configuration->max_node_count;
     uint64_t threads = (uint64_t)definition->sockets * definition->cores_per_socket * definition->threads_per_core;
-    if (!node_name_valid(definition->name) || !definition->cpus || definition->cpus > threads || threads > NODE_CPUS_MAX ||
-        definition->sockets > NODE_CPUS_MAX || definition->cores_per_socket > NODE_CPUS_MAX) {
+    if (!node_name_valid(definition->name) || !definition->cpus || definition->cpus > threads ||
+        threads > NODE_CPUS_MAX || definition->sockets > NODE_CPUS_MAX ||
+        definition->cores_per_socket > NODE_CPUS_MAX) {
         error_set(err, ERROR_INVALID_NODE_NAME, NULL, "the node's definition makes no sense");
         return NULL;
     }
     if (!node && controller->nodes.count >= (limit ? MIN(limit, NODE_COUNT_MAX) : NODE_COUNT_MAX)) {
-        error_set(err, ERROR_TOO_LARGE, "Raise MaxNodeCount.", "the cluster already has %u nodes", controller->nodes.count);
+        error_set(err, ERROR_TOO_LARGE, "Raise MaxNodeCount.", "the cluster already has %u nodes",
+                  controller->nodes.count);
         return NULL;
     }
     take_address(definition, registration, address);
@@ -83,8 +90,10 @@ static struct node_entry *identify(struct controller *controller, struct node_re
         return take_future(controller, registration, address, err);
     if (!node)
         error_set(err, ERROR_INVALID_NODE_NAME, "Add a NodeName line for it and reconfigure, or start slurmd with -Z.",
-                  "the controller has no node named %s", string_or(registration->name, string_or(registration->hostname, "?")));
-    else if (node->node.flags & NODE_CLOUD && address && string_equal(node->node.definition.address, node->node.definition.name))
+                  "the controller has no node named %s",
+                  string_or(registration->name, string_or(registration->hostname, "?")));
+    else if (node->node.flags & NODE_CLOUD && address &&
+             string_equal(node->node.definition.address, node->node.definition.name))
         string_replace(&node->node.definition.address, address);
     return node;
 }
@@ -97,7 +106,8 @@ static char *shortfall(const struct controller *controller, const struct node *n
     const struct node_definition *defined = &node->definition;
     const struct node_report *found = &node->report;
     if (!configuration_overrides_hardware(controller->configuration)) {
-        uint64_t percent = list_text_number(controller->configuration->controller_parameters, "node_reg_mem_percent", 100);
+        uint64_t percent =
+            list_text_number(controller->configuration->controller_parameters, "node_reg_mem_percent", 100);
         uint32_t threads = node_core_count(defined) * defined->threads_per_core;
         if (found->cpus < threads)
             return string_format("Low socket*core*thread count (reported:%u < configured:%u)", found->cpus, threads);
@@ -105,7 +115,8 @@ static char *shortfall(const struct controller *controller, const struct node *n
             return string_format("Low RealMemory (reported:%" PRIu64 " < %" PRIu64 ".00%% of configured:%" PRIu64 ")",
                                  found->real_memory_mib, percent, defined->real_memory_mib);
         if (found->tmp_disk_mib < defined->tmp_disk_mib)
-            return string_format("Low TmpDisk (reported:%" PRIu64 " < configured:%" PRIu64 ")", found->tmp_disk_mib, defined->tmp_disk_mib);
+            return string_format("Low TmpDisk (reported:%" PRIu64 " < configured:%" PRIu64 ")", found->tmp_disk_mib,
+                                 defined->tmp_disk_mib);
     }
     VECTOR_EACH (const struct gres, pool, &node->pools) {
         uint64_t count = 0, wanted = pool->type ? pool->count : gres_total(&node->pools, pool->name, NULL);
@@ -113,7 +124,8 @@ static char *shortfall(const struct controller *controller, const struct node *n
             if (string_equal(device->name, pool->name) && (!pool->type || string_equal_fold(device->type, pool->type)))
                 count += device->count;
         if (count < wanted)
-            return string_format("gres/%s count reported lower than configured (%" PRIu64 " < %" PRIu64 ")", pool->name, count, wanted);
+            return string_format("gres/%s count reported lower than configured (%" PRIu64 " < %" PRIu64 ")", pool->name,
+                                 count, wanted);
     }
     return NULL;
 }
@@ -169,17 +181,20 @@ static void take_report(struct controller *controller, struct node_entry *entry,
     AUTO(node_report_value) struct node_report before = node->report;
     node->report = STEAL(registration->report);
     bool restarted = before.start_time != node->report.start_time || before.incarnation != node->report.incarnation;
-    bool rebooted = (registration->rebooted && restarted) ||
-                    (before.incarnation != node->report.incarnation && node->report.boot_time > before.boot_time + BOOT_TIME_JITTER_SECONDS);
+    bool rebooted =
+        (registration->rebooted && restarted) || (before.incarnation != node->report.incarnation &&
+                                                  node->report.boot_time > before.boot_time + BOOT_TIME_JITTER_SECONDS);
     if (before.incarnation != node->report.incarnation && runs_anything(entry))
         jobs_lose_node(controller, entry);
 
     node->flags &= ~(uint32_t)NODE_NOT_RESPONDING;
     if (node->state == NODE_UNKNOWN || node->state == NODE_FUTURE)
         node->state = NODE_UP;
-    if ((node->flags & NODE_REBOOT_ISSUED && rebooted) || (node->flags & (NODE_POWERING_UP | NODE_POWERED_DOWN) && restarted))
+    if ((node->flags & NODE_REBOOT_ISSUED && rebooted) ||
+        (node->flags & (NODE_POWERING_UP | NODE_POWERED_DOWN) && restarted))
         finish_transition(controller, entry);
-    else if (rebooted && before.boot_time && controller->configuration->return_to_service < 2 && !(node->flags & NODE_DRAIN)) {
+    else if (rebooted && before.boot_time && controller->configuration->return_to_service < 2 &&
+             !(node->flags & NODE_DRAIN)) {
         if (node->fault == FAULT_SILENCE)
             node_set_reason(controller, entry, FAULT_NONE, NULL, NULL);
         node_set_down(controller, entry, FAULT_UNEXPECTED_REBOOT, "Node unexpectedly rebooted", NULL);
@@ -190,7 +205,8 @@ static void take_report(struct controller *controller, struct node_entry *entry,
     }
 
     struct node_report old_devices = { .devices = before.devices }, new_devices = { .devices = node->report.devices };
-    bool moved = registration->definition.topology && !string_equal(node->definition.topology, registration->definition.topology);
+    bool moved = registration->definition.topology &&
+                 !string_equal(node->definition.topology, registration->definition.topology);
     if (moved)
         string_replace(&node->definition.topology, registration->definition.topology);
     if (moved || !record_equal(&node_report_type, &old_devices, &new_devices)) {
@@ -210,7 +226,8 @@ static bool has_step(const struct controller *controller, const struct vector *p
     return false;
 }
 
-static void catch_up_on_job(struct controller *controller, struct node_entry *node, struct job *job, const struct vector *present)
+static void catch_up_on_job(struct controller *controller, struct node_entry *node, struct job *job,
+                            const struct vector *present)
 {
     if (job->completing) {
         order_termination(controller, job, job_finished(job) ? job->state : JOB_REQUEUED, node);
@@ -234,8 +251,11 @@ static void catch_up_on_job(struct controller *controller, struct node_entry *no
         if (!job_active(job))
             return;
     }
-    enum job_order_kind kind = job->state == JOB_SUSPENDED ? ORDER_SUSPEND : job->suspend_time ? ORDER_RESUME : ORDER_TIME_LEFT;
-    order_job(controller, job, NULL, (struct job_order){ .kind = kind, .time_left_ms = job_time_left_ms(controller, job) }, node);
+    enum job_order_kind kind = job->state == JOB_SUSPENDED ? ORDER_SUSPEND
+                               : job->suspend_time         ? ORDER_RESUME
+                                                           : ORDER_TIME_LEFT;
+    order_job(controller, job, NULL,
+              (struct job_order){ .kind = kind, .time_left_ms = job_time_left_ms(controller, job) }, node);
 }
 
 /* Attempts that the controller has given up must be gone before the node takes new work. */
@@ -245,16 +265,19 @@ static void evict_strays(struct controller *controller, struct node_entry *node,
     VECTOR_EACH (const struct step_presence, presence, present) {
         const struct holding *holding = node_find_holding(node, presence->key.job_id);
         struct step_presence stray = { { presence->key.job_id, presence->key.attempt, 0 }, presence->state_id };
-        if ((holding && holding->job->attempt == stray.key.attempt && stray.state_id == controller->state_id) || node_find_stray(node, &stray))
+        if ((holding && holding->job->attempt == stray.key.attempt && stray.state_id == controller->state_id) ||
+            node_find_stray(node, &stray))
             continue;
         vector_add(&node->strays, step_presence_copy(&stray));
-        node_send(controller, node, &message_job_terminate, &(struct job_termination){ stray.key, stray.state_id, JOB_NODE_FAIL });
+        node_send(controller, node, &message_job_terminate,
+                  &(struct job_termination){ stray.key, stray.state_id, JOB_NODE_FAIL });
     }
 }
 
 static void take_labels(struct node *node, struct node_registration *registration)
 {
-    char **labels[][2] = { { &node->extra, &registration->extra }, { &node->instance_id, &registration->instance_id },
+    char **labels[][2] = { { &node->extra, &registration->extra },
+                           { &node->instance_id, &registration->instance_id },
                            { &node->instance_type, &registration->instance_type } };
     for (size_t index = 0; index < LENGTH_OF(labels); index++)
         if (*labels[index][1])

@@ -1,4 +1,5 @@
-/* What happens when a slurmd introduces itself: which node it is, whether it is fit for service, and what it has missed. */
+/* What happens when a slurmd introduces itself: which node it is, whether it is fit for service, and what it has
+ * missed. */
 #pragma once
 
 #include "slurmctld/core/nodes.h"

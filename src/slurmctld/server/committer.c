@@ -81,7 +81,8 @@ static void deliver(struct committer *committer)
     VECTOR_EACH (struct envelope, envelope, &batch.outbox) {
         struct peer *peer = peer_find(server, envelope->peer);
         struct message errand;
-        if (envelope->peer == PEER_HOST && message_parse(envelope->message.data, envelope->message.length, &errand, NULL) == 0)
+        if (envelope->peer == PEER_HOST &&
+            message_parse(envelope->message.data, envelope->message.length, &errand, NULL) == 0)
             host_take_errand(server, &errand);
         if (!peer)
             continue;
@@ -126,7 +127,8 @@ static void write_flight(void *context)
     struct store *store = committer->server->store;
     int64_t started_us = clock_read_us(CLOCK_MONOTONIC);
     bool writes = flight->batch.changes.length || committer->sealed;
-    flight->result = writes ? store_append(store, &flight->batch.changes, &flight->failure) : store_check_fence(store, &flight->failure);
+    flight->result = writes ? store_append(store, &flight->batch.changes, &flight->failure)
+                            : store_check_fence(store, &flight->failure);
     flight->duration_us = writes ? clock_read_us(CLOCK_MONOTONIC) - started_us : 0;
     flight->low_space = store_low_on_space(store);
 }

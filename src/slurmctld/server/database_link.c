@@ -35,7 +35,8 @@ static void on_ready(void *context, struct link *link)
     /* The core must hear of it before any message, and cannot wait for a name to be looked up. */
     struct identity daemon = { .uid = link_peer(link)->uid, .name = "slurmdbd" };
     struct caller caller = { peer->caller.peer, ROLE_DATABASE, &daemon, peer->caller.address };
-    controller_receive(server->core, &caller, &(struct message){ message_host_database_connected.number }, clock_wall_ms());
+    controller_receive(server->core, &caller, &(struct message){ message_host_database_connected.number },
+                       clock_wall_ms());
 }
 
 static void on_closed(void *context, struct link *link, const struct error *why)
@@ -57,9 +58,11 @@ static void dial(uv_timer_t *timer)
     if (configuration->accounting_munge_socket)
         trust_set_munge_socket(&trust, configuration->accounting_munge_socket);
     bool backup = configuration->accounting_backup_host && database->failures % 2;
-    struct link_options options = { timer->loop, &trust, database->worker, (uint32_t)client_timeout_ms(configuration), &callbacks, database };
-    database->dialling = link_connect(&options, backup ? configuration->accounting_backup_host : configuration->accounting_host,
-                                      configuration->accounting_port);
+    struct link_options options = { timer->loop, &trust,  database->worker, (uint32_t)client_timeout_ms(configuration),
+                                    &callbacks,  database };
+    database->dialling =
+        link_connect(&options, backup ? configuration->accounting_backup_host : configuration->accounting_host,
+                     configuration->accounting_port);
 }
 
 struct database_link *database_link_new(struct server *server)

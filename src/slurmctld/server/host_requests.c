@@ -37,7 +37,8 @@ static int handle_ping(struct host_request *request, struct error *err)
 {
     const struct server *server = request->server;
     *(struct ping_reply *)request->reply =
-        (struct ping_reply){ server->core != NULL, server->store ? store_epoch(server->store) : 0, string_copy(SLURM_VERSION) };
+        (struct ping_reply){ server->core != NULL, server->store ? store_epoch(server->store) : 0,
+                             string_copy(SLURM_VERSION) };
     return 0;
 }
 
@@ -111,9 +112,12 @@ static int handle_log_settings(struct host_request *request, struct error *err)
     if (settings->level && log_level_parse(settings->level, &level, err) < 0)
         return -1;
     if (!settings->level) /* there are no separate streams of detail: any flag asks for the debug level */
-        level = strchr(string_or(settings->debug_flags, ""), '+') ? LEVEL_DEBUG : request->server->configuration->controller_log_level;
+        level = strchr(string_or(settings->debug_flags, ""), '+')
+                    ? LEVEL_DEBUG
+                    : request->server->configuration->controller_log_level;
     if (settings->nodes)
-        return controller_order_nodes(request->server->core, settings->nodes, NODE_ORDER_LOG_LEVEL, log_level_name(level), err);
+        return controller_order_nodes(request->server->core, settings->nodes, NODE_ORDER_LOG_LEVEL,
+                                      log_level_name(level), err);
     log_set_level(level);
     controller_note_log_level(request->server->core, level);
     return 0;
@@ -138,7 +142,9 @@ int host_collect_configuration(const struct server *server, struct vector *files
         return error_set(err, ERROR_DISABLED, "Add SlurmctldParameters=enable_configless on the controller.",
                          "the controller does not hand out its configuration");
     for (size_t index = 0; index < LENGTH_OF(names); index++) {
-        AUTO(memory) char *path = index ? configuration_sibling(server->configuration, names[index]) : string_copy(server->configuration->path);
+        AUTO(memory)
+        char *path = index ? configuration_sibling(server->configuration, names[index])
+                           : string_copy(server->configuration->path);
         AUTO(buffer) struct buffer text = { 0 };
         if (index && access(path, F_OK) < 0)
             continue;
@@ -185,7 +191,8 @@ static int authorize(const struct peer *peer, const struct message_type *type, s
     if (peer->server->core)
         return controller_authorize(peer->server->core, caller, type, err);
     bool privileged = caller->user->uid == 0 || caller->user->uid == peer->server->trust.slurm_uid;
-    if (type->access == ACCESS_ANYONE || (type->access == ACCESS_CONTROLLER ? caller->role == ROLE_CONTROLLER : privileged))
+    if (type->access == ACCESS_ANYONE ||
+        (type->access == ACCESS_CONTROLLER ? caller->role == ROLE_CONTROLLER : privileged))
         return 0;
     return error_refuse(err, ERROR_ACCESS_DENIED, "Only root or SlurmUser may do that.");
 }
@@ -202,7 +209,8 @@ bool host_take_request(struct peer *peer, const struct message *message)
     struct host_request request = { peer->server, peer, message->call, type->body ? record_new(type->body) : NULL,
                                     type->reply ? record_new(type->reply) : NULL };
     struct error err = { 0 };
-    if (authorize(peer, type, &err) < 0 || message_get(message, type, request.body, &err) < 0 || handler->handle(&request, &err) < 0)
+    if (authorize(peer, type, &err) < 0 || message_get(message, type, request.body, &err) < 0 ||
+        handler->handle(&request, &err) < 0)
         link_fail(peer->link, message->call, &err);
     else if (!request.deferred)
         link_reply(peer->link, type, message->call, request.reply);
@@ -225,14 +233,16 @@ static void on_program_ended(void *context, const char *failure)
     struct server *server = running->server;
     if (failure)
         log_error("%s", failure);
-    if (!running->result.purpose || !server->core || store_epoch(server->store) != running->epoch || committer_draining(server->committer))
+    if (!running->result.purpose || !server->core || store_epoch(server->store) != running->epoch ||
+        committer_draining(server->committer))
         return;
     AUTO(buffer) struct buffer body = { 0 };
     running->result.failure = (char *)failure;
     record_encode(&body, &program_result_type, &running->result, 0);
     struct identity self = { .uid = geteuid(), .name = "slurmctld" };
     controller_receive(server->core, &(struct caller){ PEER_HOST, ROLE_CONTROLLER, &self },
-                       &(struct message){ message_host_program_ended.number, .body = body.data, .length = body.length }, clock_wall_ms());
+                       &(struct message){ message_host_program_ended.number, .body = body.data, .length = body.length },
+                       clock_wall_ms());
 }
 
 static void run_program(struct server *server, struct program_request *request)

@@ -21,7 +21,8 @@ struct restoring {
 
 static struct configuration *load_whole(const struct server *server, struct error *err)
 {
-    AUTO(configuration) struct configuration *whole = configuration_load(server->configuration->path, CONFIGURATION_WHOLE, err);
+    AUTO(configuration)
+    struct configuration *whole = configuration_load(server->configuration->path, CONFIGURATION_WHOLE, err);
     return whole && findings_enforce(&whole->findings, err) == 0 ? STEAL(whole) : NULL;
 }
 
@@ -29,7 +30,8 @@ static struct configuration *load_whole(const struct server *server, struct erro
 static int restore(void *context, const struct stored_change *record, struct error *err)
 {
     struct restoring *restoring = context;
-    if (!restoring->cold || record->kind == RECORD_CLUSTER || (record->kind >= RECORDS_ACCOUNTING && record->kind < RECORDS_SCHEDULING))
+    if (!restoring->cold || record->kind == RECORD_CLUSTER ||
+        (record->kind >= RECORDS_ACCOUNTING && record->kind < RECORDS_SCHEDULING))
         return controller_restore(restoring->core, record, err);
     AUTO(memory) char *key = string_copy_length((const char *)record->key.cursor, wire_left(&record->key));
     change_put_erasure(&restoring->erasures, record->kind, key);
@@ -45,10 +47,16 @@ static int open_state(struct server *server, struct error *err)
         return -1;
 
     struct restoring restoring = { server->core, STEAL(server->cold_start) };
-    struct store_options store = { server->disk, server->configuration->controllers.count > 1, random_identifier(), 0, restore, &restoring };
-    for (int attempt = 0; attempt < OPEN_ATTEMPTS && !server->store && (!attempt || err->code == ERROR_NOT_FOUND); attempt++)
+    struct store_options store = {
+        server->disk, server->configuration->controllers.count > 1, random_identifier(), 0, restore, &restoring
+    };
+    for (int attempt = 0; attempt < OPEN_ATTEMPTS && !server->store && (!attempt || err->code == ERROR_NOT_FOUND);
+         attempt++)
         server->store = store_open(&store, err);
-    int result = server->store && (!restoring.erasures.length || store_append(server->store, &restoring.erasures, err) == 0) ? 0 : -1;
+    int result =
+        server->store && (!restoring.erasures.length || store_append(server->store, &restoring.erasures, err) == 0)
+            ? 0
+            : -1;
     buffer_cleanup(&restoring.erasures);
     return result;
 }
@@ -134,7 +142,8 @@ void server_stop(struct server *server)
         uv_stop(server->loop);
 }
 
-static int refuse_what_needs_a_restart(const struct configuration *old, const struct configuration *new, struct error *err)
+static int refuse_what_needs_a_restart(const struct configuration *old, const struct configuration *new,
+                                       struct error *err)
 {
     static const char *const keys[] = { "ClusterName", "SlurmctldPort", "SlurmUser", "StateSaveLocation", "AuthInfo" };
     for (size_t index = 0; index < LENGTH_OF(keys); index++) {

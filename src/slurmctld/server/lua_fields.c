@@ -126,7 +126,9 @@ static lua_Integer number_of(const struct lua_field *field, const struct job_req
     case AS_MEMORY:
         if (needs->memory_per_cpu_mib)
             return LUA_MEMORY_PER_CPU | (lua_Integer)needs->memory_per_cpu_mib;
-        return needs->memory_per_node_mib == MEMORY_ALL ? 0 : needs->memory_per_node_mib ? (lua_Integer)needs->memory_per_node_mib : LUA_NO_VALUE_64;
+        return needs->memory_per_node_mib == MEMORY_ALL ? 0
+               : needs->memory_per_node_mib             ? (lua_Integer)needs->memory_per_node_mib
+                                                        : LUA_NO_VALUE_64;
     default:
         return *(const uint32_t *)member ? *(const uint32_t *)member : LUA_NO_VALUE;
     }
@@ -182,7 +184,10 @@ void lua_fields_push_partition(lua_State *lua, const struct partition *partition
     set_number(lua, "priority_tier", partition->priority_tier);
     set_number(lua, "priority_job_factor", partition->priority_job_factor);
     set_number(lua, "flag_default", partition->is_default);
-    set_number(lua, "state_up", partition->state == PARTITION_UP ? 3 : partition->state == PARTITION_INACTIVE ? 0 : partition->state);
+    set_number(lua, "state_up",
+               partition->state == PARTITION_UP         ? 3
+               : partition->state == PARTITION_INACTIVE ? 0
+                                                        : partition->state);
     set_number(lua, "total_cpus", partition->cpu_count);
     set_number(lua, "total_nodes", partition->node_count);
 }
@@ -234,7 +239,8 @@ static void take_number(const struct lua_field *field, struct job_request *reque
 {
     void *member = (char *)request + field->offset;
     struct job_needs *needs = &request->needs;
-    bool unset = number == LUA_NO_VALUE_64 || number == LUA_NO_VALUE || (number == LUA_NO_VALUE_16 && field->kind != AS_MINUTES);
+    bool unset =
+        number == LUA_NO_VALUE_64 || number == LUA_NO_VALUE || (number == LUA_NO_VALUE_16 && field->kind != AS_MINUTES);
     switch (field->kind) {
     case AS_MEBIBYTES:
         if (member != &needs->tmp_disk_mib && !unset)
@@ -243,7 +249,9 @@ static void take_number(const struct lua_field *field, struct job_request *reque
         break;
     case AS_MEMORY:
         take_memory(needs, number < 0 ? &needs->memory_per_cpu_mib : &needs->memory_per_node_mib,
-                    unset ? 0 : number ? (uint64_t)(number & INT64_MAX) : MEMORY_ALL);
+                    unset    ? 0
+                    : number ? (uint64_t)(number & INT64_MAX)
+                             : MEMORY_ALL);
         break;
     case AS_TIME:
         *(int64_t *)member = unset ? 0 : number;
@@ -262,7 +270,8 @@ static void take_number(const struct lua_field *field, struct job_request *reque
         needs->priority = unset ? 0 : (uint32_t)number;
         break;
     case AS_SHARING:
-        for (needs->sharing = LENGTH_OF(sharing_values) - 1; needs->sharing && sharing_values[needs->sharing] != number;)
+        for (needs->sharing = LENGTH_OF(sharing_values) - 1;
+             needs->sharing && sharing_values[needs->sharing] != number;)
             needs->sharing--;
         break;
     default:

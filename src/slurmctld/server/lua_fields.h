@@ -18,7 +18,7 @@ void lua_fields_push_partition(lua_State *lua, const struct partition *partition
 /* The settings of `scontrol update job` that have a field, as a request. */
 void lua_fields_push_update(lua_State *lua, const struct vector *settings);
 
-/* Each takes the fields of the table at `after` that differ from those of the one at `before`. They raise a Lua error at
- * a value of the wrong type. */
+/* Each takes the fields of the table at `after` that differ from those of the one at `before`. They raise a Lua error
+ * at a value of the wrong type. */
 void lua_fields_take_request(lua_State *lua, int before, int after, struct job_request *request);
 void lua_fields_take_update(lua_State *lua, int before, int after, struct vector *settings);

@@ -85,13 +85,29 @@ static void define_slurm_table(lua_State *lua)
     static const struct {
         const char *name;
         lua_Integer value;
-    } loggers[] = { { "log_error", LEVEL_ERROR }, { "log_info", LEVEL_INFO }, { "log_verbose", LEVEL_VERBOSE },
-                    { "log_debug", LEVEL_DEBUG }, { "log_debug2", LEVEL_DEBUG2 }, { "log_debug3", LEVEL_DEBUG3 },
-                    { "log_debug4", LEVEL_DEBUG4 }, { "log_user", -1 }, { "user_msg", -1 } },
-      constants[] = { { "SUCCESS", 0 }, { "ERROR", -1 }, { "FAILURE", -1 },
-                      { "NO_VAL", LUA_NO_VALUE }, { "NO_VAL16", LUA_NO_VALUE_16 }, { "NO_VAL64", LUA_NO_VALUE_64 }, { "NO_VAL8", 0xfe },
-                      { "INFINITE", UNLIMITED }, { "INFINITE64", -1 }, { "MEM_PER_CPU", LUA_MEMORY_PER_CPU }, { "NICE_OFFSET", LUA_NICE_OFFSET },
-                      { "JOB_SHARED_NONE", 0 }, { "JOB_SHARED_OK", 1 }, { "JOB_SHARED_USER", 2 },
+    } loggers[] = { { "log_error", LEVEL_ERROR },
+                    { "log_info", LEVEL_INFO },
+                    { "log_verbose", LEVEL_VERBOSE },
+                    { "log_debug", LEVEL_DEBUG },
+                    { "log_debug2", LEVEL_DEBUG2 },
+                    { "log_debug3", LEVEL_DEBUG3 },
+                    { "log_debug4", LEVEL_DEBUG4 },
+                    { "log_user", -1 },
+                    { "user_msg", -1 } },
+      constants[] = { { "SUCCESS", 0 },
+                      { "ERROR", -1 },
+                      { "FAILURE", -1 },
+                      { "NO_VAL", LUA_NO_VALUE },
+                      { "NO_VAL16", LUA_NO_VALUE_16 },
+                      { "NO_VAL64", LUA_NO_VALUE_64 },
+                      { "NO_VAL8", 0xfe },
+                      { "INFINITE", UNLIMITED },
+                      { "INFINITE64", -1 },
+                      { "MEM_PER_CPU", LUA_MEMORY_PER_CPU },
+                      { "NICE_OFFSET", LUA_NICE_OFFSET },
+                      { "JOB_SHARED_NONE", 0 },
+                      { "JOB_SHARED_OK", 1 },
+                      { "JOB_SHARED_USER", 2 },
                       { "ESLURM_ACCESS_DENIED", ERROR_ACCESS_DENIED },
                       { "ESLURM_ACCOUNTING_POLICY", ERROR_ACCOUNTING_POLICY },
                       { "ESLURM_BAD_TASK_COUNT", ERROR_BAD_TASK_COUNT },
@@ -220,7 +236,10 @@ static int invoke_submit(lua_State *lua)
     const struct rule_context *context = rules_of(lua)->context;
     struct submit_request *submission = invocation->submission;
     struct job_request *request = submission->components.items[invocation->component];
-    enum { BEFORE = 2, AFTER };
+    enum {
+        BEFORE = 2,
+        AFTER
+    };
     lua_fields_push_request(lua, request);
     lua_fields_push_request(lua, request);
     add_user(lua, context->uid, context->gid, context->user_name);
@@ -236,7 +255,8 @@ static int invoke_submit(lua_State *lua)
     lua_call(lua, 3, 1);
     lua_fields_take_request(lua, BEFORE, AFTER, request);
     take_environment(lua, AFTER, &invocation->job_context.environment);
-    if (lua_getfield(lua, AFTER, "script") == LUA_TSTRING && !string_equal(lua_tostring(lua, -1), submission->script.data)) {
+    if (lua_getfield(lua, AFTER, "script") == LUA_TSTRING &&
+        !string_equal(lua_tostring(lua, -1), submission->script.data)) {
         buffer_truncate(&submission->script, 0);
         buffer_add(&submission->script, lua_tostring(lua, -1));
     }
@@ -249,7 +269,10 @@ static int invoke_modify(lua_State *lua)
     struct invocation *invocation = lua_touserdata(lua, 1);
     const struct rule_context *context = rules_of(lua)->context;
     const struct job *job = context->job;
-    enum { BEFORE = 2, AFTER };
+    enum {
+        BEFORE = 2,
+        AFTER
+    };
     lua_fields_push_update(lua, &invocation->action->settings);
     lua_fields_push_update(lua, &invocation->action->settings);
     if (!job || lua_getglobal(lua, "slurm_job_modify") != LUA_TFUNCTION) {
@@ -257,7 +280,8 @@ static int invoke_modify(lua_State *lua)
         return 1;
     }
     lua_pushvalue(lua, AFTER);
-    lua_fields_push_request(lua, &(struct job_request){ *job->needs, *job->details, .begin_time = job->begin_time, .hold = job->hold });
+    lua_fields_push_request(
+        lua, &(struct job_request){ *job->needs, *job->details, .begin_time = job->begin_time, .hold = job->hold });
     add_user(lua, job->needs->uid, job->needs->gid, job->needs->user_name);
     lua_pushinteger(lua, job->id);
     lua_setfield(lua, -2, "job_id");
@@ -269,8 +293,8 @@ static int invoke_modify(lua_State *lua)
     return 1;
 }
 
-static int run(struct lua_rules *rules, lua_CFunction invoke, struct invocation *invocation, struct rule_context *context,
-               struct error *err)
+static int run(struct lua_rules *rules, lua_CFunction invoke, struct invocation *invocation,
+               struct rule_context *context, struct error *err)
 {
     if (load(rules, err) < 0)
         log_failure("the last good job_submit.lua stays in force", err);
@@ -281,11 +305,13 @@ static int run(struct lua_rules *rules, lua_CFunction invoke, struct invocation 
     int result = 0;
     if (call_with_limit(lua, 1, 1) != LUA_OK) {
         log_error("job_submit.lua failed: %s", string_or(lua_tostring(lua, -1), "no reason given"));
-        result = error_refuse(err, ERROR_UNSPECIFIED, "The site's job_submit.lua failed; the controller's log says how.");
+        result =
+            error_refuse(err, ERROR_UNSPECIFIED, "The site's job_submit.lua failed; the controller's log says how.");
     } else if (lua_tointeger(lua, -1) != 0) {
         lua_Integer code = lua_tointeger(lua, -1);
         bool known = code >= ERROR_INVALID_PARTITION && code < ERROR_TIMEOUT && code != ERROR_STANDBY;
-        result = error_refuse(err, known ? (enum error_code)code : ERROR_UNSPECIFIED, "A rule of this site refused it.");
+        result =
+            error_refuse(err, known ? (enum error_code)code : ERROR_UNSPECIFIED, "A rule of this site refused it.");
     }
     lua_settop(lua, 0);
     rules->context = NULL;
@@ -307,7 +333,8 @@ int lua_rules_review_submission(struct lua_rules *rules, struct submit_request *
     return result;
 }
 
-int lua_rules_review_update(struct lua_rules *rules, struct job_action *action, struct rule_context *context, struct error *err)
+int lua_rules_review_update(struct lua_rules *rules, struct job_action *action, struct rule_context *context,
+                            struct error *err)
 {
     return run(rules, invoke_modify, &(struct invocation){ .action = action }, context, err);
 }

@@ -24,4 +24,5 @@ void lua_rules_free(struct lua_rules *rules);
 
 int lua_rules_review_submission(struct lua_rules *rules, struct submit_request *submission, uint32_t component,
                                 struct rule_context *context, struct error *err);
-int lua_rules_review_update(struct lua_rules *rules, struct job_action *action, struct rule_context *context, struct error *err);
+int lua_rules_review_update(struct lua_rules *rules, struct job_action *action, struct rule_context *context,
+                            struct error *err);

@@ -30,7 +30,8 @@ static const struct command_option option_table[] = {
     { OPTION_SYSTEMD, "systemd", NULL, "run under systemd, and tell it when ready" },
 };
 
-static const struct command command = { "slurmctld", NULL, "Run the controller of a cluster.", option_table, LENGTH_OF(option_table) };
+static const struct command command = { "slurmctld", NULL, "Run the controller of a cluster.", option_table,
+                                        LENGTH_OF(option_table) };
 
 struct options {
     struct daemon_options daemon;
@@ -62,7 +63,8 @@ static uint32_t find_own_index(const struct configuration *configuration)
     AUTO(memory) char *short_name = identity_short_hostname();
     for (uint32_t index = 0; index < configuration->controllers.count; index++) {
         const char *name = ((const struct controller_host *)configuration->controllers.items[index])->name;
-        if (string_equal_fold(name, full_name) || string_equal_fold(name, short_name) || string_equal(name, "localhost"))
+        if (string_equal_fold(name, full_name) || string_equal_fold(name, short_name) ||
+            string_equal(name, "localhost"))
             return index;
     }
     log_fatal("%s: this host, %s, is not a SlurmctldHost", configuration->path, full_name);
@@ -88,7 +90,8 @@ static void on_reconfigure(void *context)
 
 static void on_reopen_log(void *context)
 {
-    AUTO(configuration) struct configuration *fresh = configuration_load(server.configuration->path, CONFIGURATION_SETTINGS, NULL);
+    AUTO(configuration)
+    struct configuration *fresh = configuration_load(server.configuration->path, CONFIGURATION_SETTINGS, NULL);
     const struct configuration *configuration = fresh ? fresh : server.configuration;
     daemon_reopen_log(configuration->controller_log_file, configuration->controller_log_level);
 }
@@ -101,7 +104,8 @@ static int open_doors(struct error *err)
     int socket = socket_listen(own_address_only ? self->address : NULL, self->port, err);
     if (socket < 0)
         return error_hint(err, "Is another slurmctld running here? SlurmctldPort chooses the port.");
-    struct gate_options gate = { server.loop, server.trust, (uint32_t)client_timeout_ms(configuration), peers_admit, on_foreign, &server };
+    struct gate_options gate = { server.loop, server.trust, (uint32_t)client_timeout_ms(configuration),
+                                 peers_admit, on_foreign,   &server };
     server.gate = gate_new(&gate, socket);
     if (list_text_contains_fold(configuration->communication_parameters, "disable_http"))
         return 0;
@@ -118,9 +122,10 @@ int main(int argc, char **argv)
         log_fatal_failure(&err);
     const struct configuration *configuration = server.configuration;
     server.host_index = find_own_index(configuration);
-    daemon_start(&options.daemon, &(struct daemon_places){ configuration->controller_log_file, configuration->controller_log_level,
-                                                           configuration->controller_pid_file, configuration->state_directory,
-                                                           configuration->slurm_user });
+    daemon_start(&options.daemon,
+                 &(struct daemon_places){ configuration->controller_log_file, configuration->controller_log_level,
+                                          configuration->controller_pid_file, configuration->state_directory,
+                                          configuration->slurm_user });
 
     server.loop = uv_default_loop();
     server.cold_start = options.cold_start;

@@ -28,7 +28,8 @@ static unsigned serve_configuration(void *context, const struct http_request *re
     struct error err;
     error_set(&err, ERROR_ACCESS_DENIED, NULL, "this page is served only over TLS");
     if (!http_request_is_secure(request) ||
-        session_check_credential(&server->trust, http_request_header(request, CONFIGLESS_CREDENTIAL_HEADER), &err) < 0 ||
+        session_check_credential(&server->trust, http_request_header(request, CONFIGLESS_CREDENTIAL_HEADER), &err) <
+            0 ||
         host_collect_configuration(server, &files.files, &err) < 0) {
         buffer_add(body, err.message);
         return MHD_HTTP_FORBIDDEN;

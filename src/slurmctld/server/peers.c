@@ -32,7 +32,8 @@ void peer_resume(struct peer *peer)
 
 static void regulate(struct peer *peer)
 {
-    bool choked = peer->caller.role == ROLE_USER && (peer->unanswered >= UNANSWERED_MAX || link_backlog(peer->link) > BACKLOG_MAX);
+    bool choked = peer->caller.role == ROLE_USER &&
+                  (peer->unanswered >= UNANSWERED_MAX || link_backlog(peer->link) > BACKLOG_MAX);
     if (choked != peer->choked)
         (choked ? peer_pause : peer_resume)(peer);
     peer->choked = choked;
@@ -133,11 +134,15 @@ void peer_become(struct peer *peer, uint32_t uid, uint32_t gid)
 
 void peers_admit(void *context, struct link *link)
 {
-    static const struct link_callbacks callbacks = { .message = on_message, .drained = on_drained, .closed = on_closed };
+    static const struct link_callbacks callbacks = { .message = on_message,
+                                                     .drained = on_drained,
+                                                     .closed = on_closed };
     struct server *server = context;
     struct peer *peer = NEW(struct peer);
     server->last_peer = MAX(server->last_peer, PEER_HOST) + 1;
-    *peer = (struct peer){ server, link, { server->last_peer, link_peer(link)->role, NULL, socket_peer_address(link_socket(link)) } };
+    *peer = (struct peer){ server,
+                           link,
+                           { server->last_peer, link_peer(link)->role, NULL, socket_peer_address(link_socket(link)) } };
     map_put(&server->peers, peer->caller.peer, peer);
     link_redirect(link, &callbacks, peer);
     peer_become(peer, link_peer(link)->uid, link_peer(link)->gid);

@@ -1,5 +1,5 @@
-/* slurmctld around its core: sockets, threads, the disk and the clock. One event loop owns all of this; what blocks goes
- * to a worker and comes back as a callback. */
+/* slurmctld around its core: sockets, threads, the disk and the clock. One event loop owns all of this; what blocks
+ * goes to a worker and comes back as a callback. */
 #pragma once
 
 #include "common/base/base.h"

@@ -41,7 +41,8 @@ static void probe(const struct standby *standby, struct other *other)
     bool fresh = !other->connection;
     errno = 0;
     if (fresh)
-        other->connection = connection_open(other->host->address, other->host->port, &standby->trust, PROBE_TIMEOUT_MS, NULL);
+        other->connection =
+            connection_open(other->host->address, other->host->port, &standby->trust, PROBE_TIMEOUT_MS, NULL);
     bool refused = !other->connection && errno == ECONNREFUSED;
     int64_t now_ms = clock_steady_ms();
     if (other->connection && connection_call(other->connection, &message_ping, 0, NULL, &reply, NULL) == 0) {
@@ -66,7 +67,8 @@ static bool ask_to_step_down(struct other *other, bool and_exit)
 {
     struct error err;
     connection_set_timeout(other->connection, HANDOVER_TIMEOUT_MS);
-    if (connection_call(other->connection, &message_step_down, 0, &(struct shutdown_request){ and_exit }, NULL, &err) == 0)
+    if (connection_call(other->connection, &message_step_down, 0, &(struct shutdown_request){ and_exit }, NULL, &err) ==
+        0)
         return true;
     log_error("the controller on %s did not step down: %s", other->host->name, err.message);
     connection_free(STEAL(other->connection));

@@ -1,5 +1,5 @@
-/* Decides when a controller that does not lead should. Safety does not rest on this, but on the store's fence, so it can
- * afford to be quick: two seconds of refused connections mean that a controller is dead. */
+/* Decides when a controller that does not lead should. Safety does not rest on this, but on the store's fence, so it
+ * can afford to be quick: two seconds of refused connections mean that a controller is dead. */
 #pragma once
 
 #include "slurmctld/server/server.h"

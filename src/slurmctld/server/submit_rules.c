@@ -25,7 +25,8 @@ struct review {
 static bool names_plugin(const struct configuration *configuration, const char *name)
 {
     AUTO(memory) char *prefixed = string_format("job_submit/%s", name);
-    return list_text_contains(configuration->job_submit_plugins, name) || list_text_contains(configuration->job_submit_plugins, prefixed);
+    return list_text_contains(configuration->job_submit_plugins, name) ||
+           list_text_contains(configuration->job_submit_plugins, prefixed);
 }
 
 int submit_rules_load(struct server *server, const struct configuration *configuration, struct submit_rules **ret_rules,
@@ -38,8 +39,12 @@ int submit_rules_load(struct server *server, const struct configuration *configu
     struct lua_rules *script = NULL;
     if (names_plugin(configuration, "lua") && !(script = lua_rules_load(path, err)))
         return -1;
-    struct submit_rules rules = { server, worker_new(server->loop, 1), script, names_plugin(configuration, "all_partitions"),
-                                  names_plugin(configuration, "require_timelimit"), 1 };
+    struct submit_rules rules = { server,
+                                  worker_new(server->loop, 1),
+                                  script,
+                                  names_plugin(configuration, "all_partitions"),
+                                  names_plugin(configuration, "require_timelimit"),
+                                  1 };
     *ret_rules = memory_copy(&rules, sizeof rules);
     return 0;
 }
@@ -62,8 +67,8 @@ static void offer_all_partitions(struct job_needs *needs, const struct vector *p
     needs->partition = strings_join(&names, ",");
 }
 
-static int review_submission(const struct submit_rules *rules, struct submit_request *submission, struct rule_context *context,
-                             struct error *err)
+static int review_submission(const struct submit_rules *rules, struct submit_request *submission,
+                             struct rule_context *context, struct error *err)
 {
     for (uint32_t index = 0; index < submission->components.count; index++) {
         struct job_request *request = submission->components.items[index];
@@ -71,8 +76,10 @@ static int review_submission(const struct submit_rules *rules, struct submit_req
             return -1;
         if (rules->all_partitions && !request->needs.partition)
             offer_all_partitions(&request->needs, &context->partitions);
-        if (rules->require_time_limit && (!request->needs.time_limit_minutes || request->needs.time_limit_minutes == UNLIMITED))
-            return error_set(err, ERROR_INVALID_TIME_LIMIT, "Give one with --time.", "Time limit specification required, but not provided");
+        if (rules->require_time_limit &&
+            (!request->needs.time_limit_minutes || request->needs.time_limit_minutes == UNLIMITED))
+            return error_set(err, ERROR_INVALID_TIME_LIMIT, "Give one with --time.",
+                             "Time limit specification required, but not provided");
     }
     string_replace(&submission->notice, context->notice.data);
     return 0;
@@ -97,7 +104,8 @@ static void on_reviewed(void *context)
     } else if (peer) {
         AUTO(buffer) struct buffer body = { 0 };
         record_encode(&body, review->type->body, review->body, 0);
-        peer_pass_to_core(peer, &(struct message){ review->type->number, review->call, review->nonce, body.data, body.length });
+        peer_pass_to_core(
+            peer, &(struct message){ review->type->number, review->call, review->nonce, body.data, body.length });
     }
     if (peer)
         peer_resume(peer);
@@ -108,7 +116,8 @@ static void on_reviewed(void *context)
 
 bool submit_rules_take(struct submit_rules *rules, struct peer *peer, const struct message *message)
 {
-    const struct message_type *type = message->number == message_job_submit.number ? &message_job_submit : &message_job_action;
+    const struct message_type *type =
+        message->number == message_job_submit.number ? &message_job_submit : &message_job_action;
     const struct controller *core = peer->server->core;
     if (!rules || !core || message->number != type->number)
         return false;

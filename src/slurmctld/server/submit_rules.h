@@ -1,5 +1,5 @@
-/* JobSubmitPlugins: a site's rules for new and changed jobs. They run on a worker, before the core sees the request, so a
- * slow or stuck script holds up only the submissions behind it. */
+/* JobSubmitPlugins: a site's rules for new and changed jobs. They run on a worker, before the core sees the request, so
+ * a slow or stuck script holds up only the submissions behind it. */
 #pragma once
 
 #include "slurmctld/server/server.h"

@@ -22,7 +22,8 @@ struct traffic *traffic_new(void)
 
 void traffic_count(struct traffic *traffic, uint32_t message_number, const struct identity *user, int64_t duration_us)
 {
-    struct call_statistics *rows[] = { map_get(&traffic->by_message, message_number), map_get(&traffic->by_user, user->uid) };
+    struct call_statistics *rows[] = { map_get(&traffic->by_message, message_number),
+                                       map_get(&traffic->by_user, user->uid) };
     if (!rows[1])
         rows[1] = add_row(&traffic->by_user, user->uid, user->name);
     for (size_t index = 0; index < LENGTH_OF(rows) && rows[0]; index++) {

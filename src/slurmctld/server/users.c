@@ -117,7 +117,8 @@ int users_attach(struct peer *peer, uint32_t uid, uint32_t gid, struct error *er
         map_put(&server->users->known, key, user);
     }
     if (user->peers.count >= CONNECTIONS_PER_USER_MAX && !is_trusted(peer, uid))
-        return error_set(err, ERROR_TOO_LARGE, NULL, "uid %u has %d connections already", uid, CONNECTIONS_PER_USER_MAX);
+        return error_set(err, ERROR_TOO_LARGE, NULL, "uid %u has %d connections already", uid,
+                         CONNECTIONS_PER_USER_MAX);
 
     /* An old entry is still good enough for a daemon, or for root: they must not wait for a directory server. */
     bool stale = !user->identity || uv_now(server->loop) - user->looked_up_ms > FRESH_MS;

@@ -120,7 +120,8 @@ static void destroy(struct disk *disk)
 struct disk *disk_open(const char *state_directory, bool create, struct error *err)
 {
     AUTO(memory) char *path = path_join(state_directory, "sluice");
-    if (create && access(path, F_OK) < 0 && (directory_make(path, 0700, err) < 0 || directory_sync(state_directory, err) < 0))
+    if (create && access(path, F_OK) < 0 &&
+        (directory_make(path, 0700, err) < 0 || directory_sync(state_directory, err) < 0))
         return NULL;
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0) {

@@ -27,7 +27,8 @@ struct reading {
 static void reading_cleanup(struct reading *reading)
 {
     for (uint32_t index = 0; index < reading->mapping_count; index++)
-        reading->replay->disk->unmap(reading->replay->disk, reading->mappings[index].bytes, reading->mappings[index].length);
+        reading->replay->disk->unmap(reading->replay->disk, reading->mappings[index].bytes,
+                                     reading->mappings[index].length);
     free(reading->mappings);
     free(reading->changes);
 }
@@ -36,8 +37,11 @@ static int compare_files(const void *left, const void *right)
 {
     const struct state_file *first = left, *second = right;
     if (first->is_snapshot || second->is_snapshot)
-        return first->is_snapshot == second->is_snapshot ? COMPARE(second->sequence, first->sequence) : first->is_snapshot ? -1 : 1;
-    return first->epoch != second->epoch ? COMPARE(first->epoch, second->epoch) : COMPARE(first->number, second->number);
+        return first->is_snapshot == second->is_snapshot ? COMPARE(second->sequence, first->sequence)
+               : first->is_snapshot                      ? -1
+                                                         : 1;
+    return first->epoch != second->epoch ? COMPARE(first->epoch, second->epoch)
+                                         : COMPARE(first->number, second->number);
 }
 
 int replay_open_files(struct disk *disk, struct vector *files, struct error *err)
@@ -69,10 +73,12 @@ static int damaged(const struct reading *reading, const struct mapping *mapping,
                    struct error *err)
 {
     struct replay *replay = reading->replay;
-    AUTO(memory) char *text = string_format("%s/%s, offset %zu: %s", replay->disk->path, mapping->file->name,
-                                            at ? (size_t)(at - mapping->bytes) : 0, what);
+    AUTO(memory)
+    char *text = string_format("%s/%s, offset %zu: %s", replay->disk->path, mapping->file->name,
+                               at ? (size_t)(at - mapping->bytes) : 0, what);
     if (!replay->losses)
-        return error_set(err, ERROR_DAMAGED, "Restore a backup, or keep what can be read with `sluice state salvage`.", "%s", text);
+        return error_set(err, ERROR_DAMAGED, "Restore a backup, or keep what can be read with `sluice state salvage`.",
+                         "%s", text);
     strings_add(replay->losses, text);
     return 0;
 }
@@ -94,7 +100,8 @@ static int map_file(struct reading *reading, struct state_file *file, struct err
         return damaged(reading, mapping, NULL, "the header is damaged", err);
     if (header.version > STATE_FORMAT_VERSION)
         return error_set(err, ERROR_NOT_SUPPORTED, "Run the release that wrote it.",
-                         "%s/%s has format %u, and this release reads up to %d", disk->path, file->name, header.version, STATE_FORMAT_VERSION);
+                         "%s/%s has format %u, and this release reads up to %d", disk->path, file->name, header.version,
+                         STATE_FORMAT_VERSION);
     mapping->readable = true;
     file->epoch = header.epoch;
     file->sequence = header.sequence;
@@ -107,7 +114,9 @@ static int take_batch(struct reading *reading, uint32_t index, struct state_fram
 {
     struct replay *replay = reading->replay;
     if (batch.sequence != replay->last_sequence + 1) {
-        AUTO(memory) char *what = string_format("batches %" PRIu64 " to %" PRIu64 " are missing", replay->last_sequence + 1, batch.sequence - 1);
+        AUTO(memory)
+        char *what = string_format("batches %" PRIu64 " to %" PRIu64 " are missing", replay->last_sequence + 1,
+                                   batch.sequence - 1);
         if (damaged(reading, &reading->mappings[index], batch.contents.cursor - STATE_FRAME_HEADER_SIZE, what, err) < 0)
             return -1;
     }
@@ -120,13 +129,15 @@ static int take_batch(struct reading *reading, uint32_t index, struct state_fram
             reading->change_capacity = MAX(2 * reading->change_capacity, 1024);
             reading->changes = memory_resize(reading->changes, reading->change_capacity, sizeof *reading->changes);
         }
-        reading->changes[reading->change_count] = (struct logged_change){ change, (uint32_t)reading->change_count, index };
+        reading->changes[reading->change_count] =
+            (struct logged_change){ change, (uint32_t)reading->change_count, index };
         reading->change_count++;
     }
     return 0;
 }
 
-/* A later segment overrules this one from its first batch on: what a fenced controller went on writing is not history. */
+/* A later segment overrules this one from its first batch on: what a fenced controller went on writing is not history.
+ */
 static uint64_t limit_of(const struct reading *reading, uint32_t index)
 {
     uint64_t limit = reading->replay->sequence_limit ? reading->replay->sequence_limit : UINT64_MAX;
@@ -164,7 +175,8 @@ static int read_segment(struct reading *reading, uint32_t index, struct wire_rea
             replay->torn = limit == UINT64_MAX && !all_zero(in);
             break;
         }
-        if (!state_frame_get(&again, &batch) && damaged(reading, mapping, in.cursor, "a batch fails its checksum", err) < 0)
+        if (!state_frame_get(&again, &batch) &&
+            damaged(reading, mapping, in.cursor, "a batch fails its checksum", err) < 0)
             return -1;
         in = again.cursor == in.cursor ? later : in;
     }
@@ -191,9 +203,12 @@ static int read_journal(struct reading *reading, struct error *err)
             continue;
         }
         /* A segment with no batch in it yet still says how many came before. */
-        if (mapping->readable && mapping->file->sequence > replay->last_sequence + 1 && mapping->file->sequence < limit_of(reading, index)) {
-            AUTO(memory) char *what = string_format("batches %" PRIu64 " to %" PRIu64 ", which come before this file, are missing or damaged",
-                                                    replay->last_sequence + 1, mapping->file->sequence - 1);
+        if (mapping->readable && mapping->file->sequence > replay->last_sequence + 1 &&
+            mapping->file->sequence < limit_of(reading, index)) {
+            AUTO(memory)
+            char *what =
+                string_format("batches %" PRIu64 " to %" PRIu64 ", which come before this file, are missing or damaged",
+                              replay->last_sequence + 1, mapping->file->sequence - 1);
             if (damaged(reading, mapping, NULL, what, err) < 0)
                 return -1;
             replay->last_sequence = mapping->file->sequence - 1;
@@ -210,12 +225,14 @@ static int read_journal(struct reading *reading, struct error *err)
 
 /* The merge */
 
-static int give(const struct reading *reading, const struct mapping *mapping, const struct stored_change *record, struct error *err)
+static int give(const struct reading *reading, const struct mapping *mapping, const struct stored_change *record,
+                struct error *err)
 {
     const struct replay *replay = reading->replay;
     if (record->erased)
         return 0;
-    return replay->handler(replay->context, record, mapping->file, (uint64_t)(record->value.cursor - mapping->bytes), err);
+    return replay->handler(replay->context, record, mapping->file, (uint64_t)(record->value.cursor - mapping->bytes),
+                           err);
 }
 
 /* Gives the journal's last word on each key up to that of `bound`, or on all. Returns 1 if it had one on that key. */
@@ -226,7 +243,8 @@ static int give_logged(struct reading *reading, const struct stored_change *boun
         const struct logged_change *logged = &reading->changes[reading->changes_given];
         if ((order = bound ? change_compare(&logged->change, bound) : -1) > 0)
             break;
-        while (++reading->changes_given < reading->change_count && change_compare(&logged->change, &logged[1].change) == 0)
+        while (++reading->changes_given < reading->change_count &&
+               change_compare(&logged->change, &logged[1].change) == 0)
             logged++;
         if (give(reading, &reading->mappings[logged->mapping], &logged->change, err) < 0)
             return -1;
@@ -244,7 +262,8 @@ static int merge_snapshot(struct reading *reading, const struct mapping *mapping
         if (!state_frame_get(&in, &frame)) {
             const uint8_t *at = in.cursor;
             bool more = state_frame_seek(&in);
-            if (damaged(reading, mapping, at, more ? "records fail their checksum" : "the end is damaged or cut off", err) < 0)
+            if (damaged(reading, mapping, at, more ? "records fail their checksum" : "the end is damaged or cut off",
+                        err) < 0)
                 return -1;
             if (!more)
                 return 0;
@@ -268,7 +287,8 @@ int replay_run(struct replay *replay, struct error *err)
             return -1;
     if (read_journal(&reading, err) < 0)
         return -1;
-    if (reading.mapping_count && reading.mappings[0].file->is_snapshot && merge_snapshot(&reading, &reading.mappings[0], err) < 0)
+    if (reading.mapping_count && reading.mappings[0].file->is_snapshot &&
+        merge_snapshot(&reading, &reading.mappings[0], err) < 0)
         return -1;
     return give_logged(&reading, NULL, err) < 0 ? -1 : 0;
 }

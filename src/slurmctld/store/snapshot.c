@@ -27,7 +27,8 @@ static int flush(struct snapshot_writer *writer, struct error *err)
     return write_frame(writer, &frame, err);
 }
 
-int snapshot_begin(struct snapshot_writer *writer, struct disk *disk, uint64_t epoch, uint64_t sequence, struct error *err)
+int snapshot_begin(struct snapshot_writer *writer, struct disk *disk, uint64_t epoch, uint64_t sequence,
+                   struct error *err)
 {
     *writer = (struct snapshot_writer){ disk, state_file_new_snapshot(epoch, sequence) };
     writer->draft_name = state_file_draft_name(writer->file, 0);
@@ -39,7 +40,8 @@ int snapshot_begin(struct snapshot_writer *writer, struct disk *disk, uint64_t e
     return write_frame(writer, &header, err);
 }
 
-int snapshot_add(struct snapshot_writer *writer, const struct stored_change *record, uint64_t *ret_offset, struct error *err)
+int snapshot_add(struct snapshot_writer *writer, const struct stored_change *record, uint64_t *ret_offset,
+                 struct error *err)
 {
     AUTO(memory) char *key = string_copy_length((const char *)record->key.cursor, wire_left(&record->key));
     size_t length = wire_left(&record->value);
@@ -54,7 +56,8 @@ struct state_file *snapshot_finish(struct snapshot_writer *writer, struct error 
     struct disk *disk = writer->disk;
     if ((writer->records.length && flush(writer, err) < 0) || flush(writer, err) < 0)
         return NULL;
-    if (disk->sync(disk, writer->file->descriptor) < 0 || disk->publish(disk, writer->draft_name, writer->file->name) < 0) {
+    if (disk->sync(disk, writer->file->descriptor) < 0 ||
+        disk->publish(disk, writer->draft_name, writer->file->name) < 0) {
         error_system(err, "cannot write %s/%s", disk->path, writer->file->name);
         return NULL;
     }

@@ -10,9 +10,11 @@ struct snapshot_writer {
     struct buffer records;
 };
 
-int snapshot_begin(struct snapshot_writer *writer, struct disk *disk, uint64_t epoch, uint64_t sequence, struct error *err);
+int snapshot_begin(struct snapshot_writer *writer, struct disk *disk, uint64_t epoch, uint64_t sequence,
+                   struct error *err);
 /* `ret_offset`, which may be NULL, is where the value will lie in the file. */
-int snapshot_add(struct snapshot_writer *writer, const struct stored_change *record, uint64_t *ret_offset, struct error *err);
+int snapshot_add(struct snapshot_writer *writer, const struct stored_change *record, uint64_t *ret_offset,
+                 struct error *err);
 /* Syncs and publishes it. The caller owns the result, which is open. */
 struct state_file *snapshot_finish(struct snapshot_writer *writer, struct error *err);
 /* Removes a draft that was not finished. */

@@ -64,7 +64,8 @@ bool state_frame_get(struct wire_reader *in, struct state_frame *ret_frame)
     compute_checksum(in->cursor, length, checksum);
     if (memcmp(checksum, header.checksum, sizeof checksum) != 0)
         return false;
-    *ret_frame = (struct state_frame){ le64toh(header.sequence), { in->cursor + sizeof header, in->cursor + sizeof header + length } };
+    *ret_frame = (struct state_frame){ le64toh(header.sequence),
+                                       { in->cursor + sizeof header, in->cursor + sizeof header + length } };
     in->cursor = ret_frame->contents.end;
     return true;
 }

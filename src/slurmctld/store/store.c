@@ -67,7 +67,8 @@ int store_check_fence(struct store *store, struct error *err)
     bool read = disk->read(disk, store->fence, 0, block, sizeof block) == 0;
     if (!read && errno != ESTALE) /* on NFS, a fence that a later epoch has removed */
         return error_system(err, "cannot read the fence in %s", disk->path);
-    return read && !block[0] ? 0 : error_set(err, ERROR_STANDBY, NULL, "another controller has taken over %s", disk->path);
+    return read && !block[0] ? 0
+                             : error_set(err, ERROR_STANDBY, NULL, "another controller has taken over %s", disk->path);
 }
 
 /* Blobs */
@@ -111,14 +112,16 @@ int store_read_blob(struct store *store, const struct digest *digest, struct buf
     struct digest found = digest_of(room, length);
     bool intact = read && digest_equal(&found, digest);
     buffer_commit(out, intact ? length : 0);
-    return intact ? 0 : error_set(err, ERROR_DAMAGED, NULL, "a script or an environment is missing or damaged in %s", disk->path);
+    return intact ? 0
+                  : error_set(err, ERROR_DAMAGED, NULL, "a script or an environment is missing or damaged in %s",
+                              disk->path);
 }
 
 /* Segments */
 
 /* `first_batch` is NULL, or the contents of batch `first_sequence`. */
-static int publish_segment(struct store *store, uint64_t number, uint64_t first_sequence, const struct buffer *first_batch,
-                           struct error *err)
+static int publish_segment(struct store *store, uint64_t number, uint64_t first_sequence,
+                           const struct buffer *first_batch, struct error *err)
 {
     struct disk *disk = store->options.disk;
     struct state_file *segment = state_file_new_segment(store->epoch, number, first_sequence);
@@ -128,10 +131,11 @@ static int publish_segment(struct store *store, uint64_t number, uint64_t first_
     if (first_batch)
         state_frame_put(&head, first_sequence, first_batch->data, first_batch->length);
     if ((segment->descriptor = disk->open(disk, draft, DISK_WRITE)) < 0 ||
-        disk->write(disk, segment->descriptor, 0, head.data, head.length) < 0 || disk->sync(disk, segment->descriptor) < 0 ||
-        disk->publish(disk, draft, segment->name) < 0) {
+        disk->write(disk, segment->descriptor, 0, head.data, head.length) < 0 ||
+        disk->sync(disk, segment->descriptor) < 0 || disk->publish(disk, draft, segment->name) < 0) {
         if (errno == EEXIST || errno == ENOENT)
-            error_set(err, ERROR_STANDBY, NULL, "another controller has begun epoch %" PRIu64 " of %s", store->epoch, disk->path);
+            error_set(err, ERROR_STANDBY, NULL, "another controller has begun epoch %" PRIu64 " of %s", store->epoch,
+                      disk->path);
         else
             error_system(err, "cannot write %s/%s", disk->path, segment->name);
         disk->remove(disk, draft);
@@ -150,7 +154,8 @@ static int publish_segment(struct store *store, uint64_t number, uint64_t first_
 static bool journal_is_long(const struct store *store)
 {
     uint64_t floor = store->options.compaction_floor_bytes, journal_size = 0, snapshot_size = 0;
-    if (store->segment->number && store->segment->size < floor / 2) /* so that a failed compaction is not retried at once */
+    if (store->segment->number &&
+        store->segment->size < floor / 2) /* so that a failed compaction is not retried at once */
         return false;
     VECTOR_EACH (const struct state_file, file, &store->files)
         *(file->is_snapshot ? &snapshot_size : &journal_size) += file->size;
@@ -177,7 +182,8 @@ int store_append(struct store *store, const struct buffer *changes, struct error
         buffer_repeat(&frame, 0, growth);
         store->grown_size = end + growth;
     }
-    if (disk->write(disk, segment->descriptor, offset, frame.data, frame.length) < 0 || disk->sync(disk, segment->descriptor) < 0)
+    if (disk->write(disk, segment->descriptor, offset, frame.data, frame.length) < 0 ||
+        disk->sync(disk, segment->descriptor) < 0)
         return error_system(err, "cannot write %s/%s", disk->path, segment->name);
     /* Only now: a successor that had not yet marked the fence is sure to read this batch. */
     if (store_check_fence(store, err) < 0)
@@ -242,7 +248,8 @@ static int take_over(struct store *store, struct error *err)
 
     /* The files are opened only after the mark, so they hold all that the last owner can ever have acknowledged. */
     AUTO(buffer) struct buffer last_batch = { 0 };
-    struct replay replay = { disk, &store->files, .handler = restore_record, .context = store, .last_batch = &last_batch };
+    struct replay replay = { disk, &store->files, .handler = restore_record, .context = store,
+                             .last_batch = &last_batch };
     if (replay_open_files(disk, &store->files, err) < 0)
         return -1;
     if (highest_epoch(&store->files) != present)
@@ -256,7 +263,8 @@ static int take_over(struct store *store, struct error *err)
     store->epoch = highest_epoch(&store->files) + 1;
     store->last_sequence = replay.last_sequence;
     if ((store->fence = open_fence(store, store->epoch, err)) < 0 ||
-        publish_segment(store, 0, replay.last_sequence + !replay.has_last_batch, replay.has_last_batch ? &last_batch : NULL, err) < 0)
+        publish_segment(store, 0, replay.last_sequence + !replay.has_last_batch,
+                        replay.has_last_batch ? &last_batch : NULL, err) < 0)
         return -1;
     index_blobs_of_batch(store, &last_batch, store->segment->size - last_batch.length);
 
@@ -312,7 +320,8 @@ static int copy_record(void *context, const struct stored_change *record, struct
     return 0;
 }
 
-static void adopt_snapshot(struct store *store, struct state_file *snapshot, const struct vector *merged, const struct map *blobs)
+static void adopt_snapshot(struct store *store, struct state_file *snapshot, const struct vector *merged,
+                           const struct map *blobs)
 {
     pthread_mutex_lock(&store->lock);
     MAP_EACH (const struct blob_place, moved, blobs) {
@@ -337,7 +346,8 @@ static void remove_outdated(const struct store *store, const struct state_file *
         const char *epoch = string_or(string_after(name, "fence."), string_after(name, "draft."));
         bool outdated = !file               ? epoch && strtoull(epoch, NULL, 10) < store->epoch
                         : file->is_snapshot ? file->sequence < snapshot->sequence
-                                            : file->epoch < store->epoch || (file->epoch == store->epoch && file->number < segment_number);
+                                            : file->epoch < store->epoch ||
+                                                  (file->epoch == store->epoch && file->number < segment_number);
         if (outdated)
             disk->remove(disk, name);
     }
@@ -362,11 +372,13 @@ int store_compact(struct store *store, struct error *err)
     struct compaction compaction = { 0 };
     struct replay replay = { disk, &merged, open_segment.sequence, copy_record, &compaction };
     struct state_file *snapshot = NULL;
-    if (snapshot_begin(&compaction.writer, disk, store->epoch, open_segment.sequence - 1, err) == 0 && replay_run(&replay, err) == 0) {
+    if (snapshot_begin(&compaction.writer, disk, store->epoch, open_segment.sequence - 1, err) == 0 &&
+        replay_run(&replay, err) == 0) {
         if (replay.last_sequence + 1 == open_segment.sequence)
             snapshot = snapshot_finish(&compaction.writer, err);
         else
-            error_set(err, ERROR_DAMAGED, NULL, "batch %" PRIu64 " in %s is damaged", replay.last_sequence + 1, disk->path);
+            error_set(err, ERROR_DAMAGED, NULL, "batch %" PRIu64 " in %s is damaged", replay.last_sequence + 1,
+                      disk->path);
     }
     if (snapshot) {
         adopt_snapshot(store, snapshot, &merged, &compaction.blobs);

@@ -9,9 +9,9 @@
 struct store;
 
 struct store_options {
-    struct disk *disk; /* borrowed */
-    bool shared;       /* a standby may be on another machine, so the fence is read past the cache */
-    uint64_t writer;   /* random */
+    struct disk *disk;               /* borrowed */
+    bool shared;                     /* a standby may be on another machine, so the fence is read past the cache */
+    uint64_t writer;                 /* random */
     uint64_t compaction_floor_bytes; /* a shorter journal is never compacted; 0 for the default */
     int (*restore)(void *context, const struct stored_change *record, struct error *err);
     void *context;
@@ -25,8 +25,8 @@ DEFINE_CLEANUP(store)
 
 uint64_t store_epoch(const struct store *store);
 
-/* Once this returns 0, the batch is on disk and will be part of any successor's state. ERROR_STANDBY means that there is
- * a successor. After any failure the store must not be used again: a sync that has failed cannot be retried. */
+/* Once this returns 0, the batch is on disk and will be part of any successor's state. ERROR_STANDBY means that there
+ * is a successor. After any failure the store must not be used again: a sync that has failed cannot be retried. */
 int store_append(struct store *store, const struct buffer *changes, struct error *err);
 /* Whether there is a successor, for a controller that has nothing to append. */
 int store_check_fence(struct store *store, struct error *err);
