@@ -2,15 +2,10 @@
  * share that follow from them, and the stream of records to slurmdbd. Without slurmdbd, it allows everything. */
 #pragma once
 
+#include "common/model/association.h"
 #include "slurmctld/core/core.h"
 
 extern const struct module accounting_module;
-
-enum admin_level {
-    ADMIN_LEVEL_NONE,
-    ADMIN_LEVEL_OPERATOR,
-    ADMIN_LEVEL_ADMINISTRATOR,
-};
 
 enum admin_level accounting_admin_level(const struct controller *controller, const struct identity *user);
 /* Whether the user is a coordinator of the account, or of one above it. */

@@ -1,0 +1,148 @@
+#include "common/model/association.h"
+
+#include "common/base/base.h"
+
+static const struct field cluster_fields[] = {
+    FIELD(cluster, 1, name),
+    FIELD(cluster, 2, control_address),
+    FIELD_RECORDS(cluster, 3, controllers, controller_host),
+};
+DEFINE_RECORD(cluster);
+
+static const struct field account_fields[] = {
+    FIELD(account, 1, name),
+    FIELD(account, 2, description),
+    FIELD(account, 3, organization),
+};
+DEFINE_RECORD(account);
+
+static const struct field user_fields[] = {
+    FIELD(user, 1, name),
+    FIELD(user, 2, admin_level),
+    FIELD_RECORDS(user, 3, default_accounts, setting),
+    FIELD_STRINGS(user, 4, coordinated),
+    FIELD_STRINGS(user, 5, wckeys),
+    FIELD(user, 6, default_wckey),
+};
+DEFINE_RECORD(user);
+
+static const struct field usage_reset_fields[] = {
+    FIELD(usage_reset, 1, serial),
+    FIELD(usage_reset, 2, raw_usage),
+};
+DEFINE_RECORD(usage_reset);
+
+static const struct field association_fields[] = {
+    FIELD(association, 1, id),
+    FIELD(association, 2, cluster),
+    FIELD(association, 3, account),
+    FIELD(association, 4, user),
+    FIELD(association, 5, partition),
+    FIELD(association, 6, parent),
+    FIELD(association, 7, shares),
+    FIELD_RECORDS(association, 8, limits, limit),
+    FIELD_STRINGS(association, 9, qos),
+    FIELD(association, 10, own_qos),
+    FIELD(association, 11, default_qos),
+    FIELD(association, 12, comment),
+    FIELD_EMBEDDED(association, 13, reset, usage_reset),
+};
+DEFINE_RECORD(association);
+
+static const struct field qos_fields[] = {
+    FIELD(qos, 1, id),
+    FIELD(qos, 2, name),
+    FIELD(qos, 3, description),
+    FIELD(qos, 4, flags),
+    FIELD_RECORDS(qos, 5, limits, limit),
+    FIELD(qos, 6, preempts),
+    FIELD(qos, 7, preempt_mode),
+    FIELD(qos, 8, grace_seconds),
+    FIELD(qos, 9, has_exempt_time),
+    FIELD(qos, 10, exempt_seconds),
+    FIELD(qos, 11, usage_factor),
+    FIELD(qos, 12, usage_threshold),
+    FIELD(qos, 13, limit_factor),
+    FIELD_EMBEDDED(qos, 14, reset, usage_reset),
+};
+DEFINE_RECORD(qos);
+
+static const struct field tracked_tres_fields[] = {
+    FIELD(tracked_tres, 1, id),
+    FIELD(tracked_tres, 2, name),
+};
+DEFINE_RECORD(tracked_tres);
+
+const char *const qos_flag_names[] = {
+    "DenyOnLimit", "EnforceUsageThreshold", "NoReserve",           "PartitionMaxNodes", "PartitionMinNodes",
+    "OverPartQOS", "PartitionTimeLimit",    "RequiresReservation", "NoDecay",           "UsageFactorSafe",
+    NULL,
+};
+
+static const char *const admin_level_names[] = { "None", "Operator", "Administrator" };
+
+const char *admin_level_name(enum admin_level level)
+{
+    return level < LENGTH_OF(admin_level_names) ? admin_level_names[level] : "Unknown";
+}
+
+int admin_level_parse(const char *text, enum admin_level *ret_level, struct error *err)
+{
+    for (size_t level = 0; level < LENGTH_OF(admin_level_names); level++) {
+        if (string_abbreviates(text, admin_level_names[level], 1)) {
+            *ret_level = (enum admin_level)level;
+            return 0;
+        }
+    }
+    return error_set(err, ERROR_INVALID, NULL, "\"%s\" is not None, Operator or Administrator", string_or(text, ""));
+}
+
+const char *user_default_account(const struct user *user, const char *cluster)
+{
+    return user ? settings_find(&user->default_accounts, cluster) : NULL;
+}
+
+void user_set_default_account(struct user *user, const char *cluster, const char *account)
+{
+    VECTOR_EACH (struct setting, setting, &user->default_accounts) {
+        if (!string_equal(setting->key, cluster))
+            continue;
+        string_replace(&setting->value, account);
+        if (!account && vector_remove(&user->default_accounts, setting))
+            setting_free(setting);
+        return;
+    }
+    if (account)
+        settings_add(&user->default_accounts, cluster, account);
+}
+
+bool qos_has_flag(const struct qos *qos, const char *flag)
+{
+    return qos && qos->flags && list_text_contains_fold(qos->flags, flag);
+}
+
+uint32_t qos_priority(const struct qos *qos)
+{
+    const struct limit *priority = limits_find(&qos->limits, LIMIT_PRIORITY, NULL);
+    return priority ? (uint32_t)priority->value : 0;
+}
+
+static uint32_t place_of(const struct vector *names, const char *name)
+{
+    uint32_t index = 0;
+    while (index < names->count && strcmp(names->items[index], name) < 0)
+        index++;
+    return index;
+}
+
+void names_insert(struct vector *names, const char *name)
+{
+    if (!strings_contain(names, name))
+        vector_insert(names, place_of(names, name), string_copy(name));
+}
+
+void names_remove(struct vector *names, const char *name)
+{
+    if (strings_contain(names, name))
+        free(vector_remove_at(names, place_of(names, name)));
+}

@@ -1,0 +1,375 @@
+#include "common/model/job_record.h"
+
+#include "common/base/base.h"
+#include "common/text/hostlist.h"
+#include "common/text/index_set.h"
+
+static const struct field step_record_fields[] = {
+    FIELD(step_record, 1, step_id),
+    FIELD(step_record, 2, state),
+    FIELD(step_record, 3, name),
+    FIELD(step_record, 4, start_time),
+    FIELD(step_record, 5, end_time),
+    FIELD(step_record, 6, exit_status),
+    FIELD(step_record, 7, task_count),
+    FIELD(step_record, 8, time_limit_minutes),
+    FIELD(step_record, 9, node_list),
+    FIELD_RECORDS(step_record, 10, tres, tres),
+    FIELD(step_record, 11, distribution),
+    FIELD(step_record, 12, submit_line),
+    FIELD_EMBEDDED(step_record, 13, usage, usage),
+};
+DEFINE_RECORD(step_record);
+
+static const struct field job_record_fields[] = {
+    FIELD_RECORDS(job_record, 1, steps, step_record),
+    FIELD(job_record, 2, cluster),
+    FIELD(job_record, 3, job_id),
+    FIELD(job_record, 4, attempt),
+    FIELD(job_record, 5, array_id),
+    FIELD(job_record, 6, array_task_id),
+    FIELD(job_record, 7, array_tasks),
+    FIELD(job_record, 8, array_throttle),
+    FIELD(job_record, 9, het_id),
+    FIELD(job_record, 10, het_offset),
+    FIELD(job_record, 11, name),
+    FIELD(job_record, 12, uid),
+    FIELD(job_record, 13, gid),
+    FIELD(job_record, 14, user),
+    FIELD(job_record, 15, group),
+    FIELD(job_record, 16, account),
+    FIELD(job_record, 17, association_id),
+    FIELD(job_record, 18, partition),
+    FIELD(job_record, 19, qos),
+    FIELD(job_record, 20, qos_id),
+    FIELD(job_record, 21, wckey),
+    FIELD(job_record, 22, reservation),
+    FIELD(job_record, 23, state),
+    FIELD(job_record, 24, reason),
+    FIELD(job_record, 25, exit_status),
+    FIELD(job_record, 26, worst_step_status),
+    FIELD(job_record, 27, cancelled_by_user),
+    FIELD(job_record, 28, cancelled_by_uid),
+    FIELD(job_record, 29, submit_time),
+    FIELD(job_record, 30, eligible_time),
+    FIELD(job_record, 31, start_time),
+    FIELD(job_record, 32, end_time),
+    FIELD(job_record, 33, suspended_seconds),
+    FIELD(job_record, 34, suspend_time),
+    FIELD(job_record, 35, time_limit_minutes),
+    FIELD(job_record, 36, priority),
+    FIELD_RECORDS(job_record, 37, requested, tres),
+    FIELD_RECORDS(job_record, 38, allocated, tres),
+    FIELD(job_record, 39, node_list),
+    FIELD(job_record, 40, failed_node),
+    FIELD(job_record, 41, constraints),
+    FIELD(job_record, 42, licenses),
+    FIELD(job_record, 43, extra),
+    FIELD(job_record, 44, comment),
+    FIELD(job_record, 45, admin_comment),
+    FIELD(job_record, 46, system_comment),
+    FIELD(job_record, 47, submit_line),
+    FIELD(job_record, 48, work_directory),
+    FIELD(job_record, 49, input),
+    FIELD(job_record, 50, output),
+    FIELD(job_record, 51, error),
+    FIELD(job_record, 52, imported),
+};
+DEFINE_RECORD(job_record);
+
+static const struct field bounds_fields[] = {
+    FIELD(bounds, 1, minimum),
+    FIELD(bounds, 2, maximum),
+};
+DEFINE_RECORD(bounds);
+
+static const struct field history_filter_fields[] = {
+    FIELD_STRINGS(history_filter, 1, clusters),
+    FIELD_RECORDS(history_filter, 2, selectors, job_selector),
+    FIELD_STRINGS(history_filter, 3, users),
+    FIELD(history_filter, 4, gids),
+    FIELD_STRINGS(history_filter, 5, accounts),
+    FIELD(history_filter, 6, association_ids),
+    FIELD_STRINGS(history_filter, 7, partitions),
+    FIELD_STRINGS(history_filter, 8, qos),
+    FIELD_STRINGS(history_filter, 9, names),
+    FIELD_STRINGS(history_filter, 10, wckeys),
+    FIELD_STRINGS(history_filter, 11, reservations),
+    FIELD_STRINGS(history_filter, 12, constraints),
+    FIELD_STRINGS(history_filter, 13, reasons),
+    FIELD_STRINGS(history_filter, 14, nodes),
+    FIELD_EMBEDDED(history_filter, 15, cpus, bounds),
+    FIELD_EMBEDDED(history_filter, 16, node_count, bounds),
+    FIELD_EMBEDDED(history_filter, 17, time_limit_minutes, bounds),
+    FIELD(history_filter, 18, since),
+    FIELD(history_filter, 19, until),
+    FIELD(history_filter, 20, states),
+    FIELD(history_filter, 21, unfinished_only),
+    FIELD(history_filter, 22, imported_only),
+    FIELD(history_filter, 23, every_run),
+    FIELD(history_filter, 24, without_steps),
+    FIELD(history_filter, 25, whole_het_job),
+};
+DEFINE_RECORD(history_filter);
+
+static const struct field node_event_fields[] = {
+    FIELD(node_event, 1, cluster),  FIELD(node_event, 2, node),  FIELD(node_event, 3, start_time),
+    FIELD(node_event, 4, end_time), FIELD(node_event, 5, state), FIELD(node_event, 6, reason),
+    FIELD(node_event, 7, user),     FIELD(node_event, 8, uid),   FIELD_RECORDS(node_event, 9, tres, tres),
+};
+DEFINE_RECORD(node_event);
+
+static int compare_tres(const void *left, const void *right)
+{
+    return strcmp(((const struct tres *)left)->name, ((const struct tres *)right)->name);
+}
+
+void tres_sort(struct vector *list)
+{
+    vector_sort(list, compare_tres);
+}
+
+static void keep_tracked(struct vector *list, const char *tracked)
+{
+    for (uint32_t index = list->count; index-- > 0;) {
+        const struct tres *tres = list->items[index];
+        if (!tres->count || (strchr(tres->name, '/') && !list_text_contains_fold(tracked, tres->name)))
+            tres_free(vector_remove_at(list, index));
+    }
+    tres_sort(list);
+}
+
+void job_record_fill(struct job_record *record, const struct job *job, const char *tracked)
+{
+    const struct job_needs *needs = job->needs;
+    const struct job_details *details = job->details;
+    bool waits = job->state == JOB_PENDING;
+    const struct job_record view = {
+        .job_id = job->id,
+        .attempt = job->attempt,
+        .array_id = job->array_id,
+        .array_task_id = job->array_task_id,
+        .array_tasks = job->array_tasks,
+        .array_throttle = job->array_throttle,
+        .het_id = job->het_id,
+        .het_offset = job->het_offset,
+        .name = details->name,
+        .uid = needs->uid,
+        .gid = needs->gid,
+        .user = needs->user_name,
+        .group = needs->group_name,
+        .account = needs->account,
+        .partition = (char *)job_partition(job),
+        .qos = needs->qos,
+        .wckey = details->wckey,
+        .reservation = needs->reservation,
+        .state = job->state,
+        .reason = waits ? job->reason : NULL,
+        .exit_status = waits || job_active(job) ? 0 : job->exit_status,
+        .worst_step_status = job->worst_step_status,
+        .cancelled_by_user = job->cancelled_by_user,
+        .cancelled_by_uid = job->cancelled_by_uid,
+        .submit_time = job->submit_time,
+        .eligible_time = job->eligible_time,
+        .start_time = waits ? 0 : job->start_time,
+        .end_time = waits || job_active(job) ? 0 : job->end_time,
+        .suspended_seconds = job->suspended_seconds,
+        .suspend_time = job->state == JOB_SUSPENDED ? job->suspend_time : 0,
+        .time_limit_minutes = job_time_limit_minutes(job),
+        .priority = job->priority,
+        .node_list = waits ? NULL : job->node_list,
+        .failed_node = job->failed_node,
+        .constraints = needs->features,
+        .licenses = needs->licenses,
+        .extra = needs->extra,
+        .comment = details->comment,
+        .admin_comment = details->admin_comment,
+        .system_comment = job->failure,
+        .submit_line = details->submit_line,
+        .work_directory = details->work_directory,
+        .input = details->input,
+        .output = details->output,
+        .error = details->error,
+    };
+    record_assign(&job_record_type, record, &view);
+    job_needs_add_tres(needs, &record->requested);
+    if (tres_count(&record->requested, "mem") == MEMORY_ALL)
+        tres_set(&record->requested, "mem", 0);
+    tres_set(&record->requested, "billing", tres_count(&record->requested, "cpu"));
+    keep_tracked(&record->requested, tracked);
+    if (!waits)
+        job_add_allocated_tres(job, &record->allocated);
+    keep_tracked(&record->allocated, tracked);
+}
+
+void step_record_fill(struct step_record *record, const struct step *step, const char *tracked)
+{
+    const struct step_record view = {
+        .step_id = step->key.step_id,
+        .state = step->state,
+        .name = step->name,
+        .start_time = step->start_time,
+        .end_time = job_state_final(step->state) ? step->end_time : 0,
+        .exit_status = step->exit_status,
+        .task_count = step->task_count,
+        .time_limit_minutes = step->time_limit_minutes,
+        .node_list = step->node_list,
+        .distribution = step->distribution,
+        .submit_line = step->submit_line,
+        .usage = step->usage,
+    };
+    record_assign(&step_record_type, record, &view);
+    grants_add_tres(&step->grants, &record->tres);
+    keep_tracked(&record->tres, tracked);
+}
+
+int64_t job_record_suspended_seconds(const struct job_record *record, int64_t now)
+{
+    return record->suspended_seconds + (record->suspend_time ? MAX(now - record->suspend_time, 0) : 0);
+}
+
+int64_t job_record_elapsed_seconds(const struct job_record *record, int64_t now)
+{
+    int64_t end = record->end_time ? record->end_time : now;
+    return record->start_time ? MAX(end - record->start_time - job_record_suspended_seconds(record, end), 0) : 0;
+}
+
+void job_record_format_id(struct buffer *out, const struct job_record *record)
+{
+    job_format_id(out, &(struct job){ .id = record->job_id,
+                                      .array_id = record->array_id,
+                                      .array_task_id = record->array_task_id,
+                                      .array_tasks = record->array_tasks,
+                                      .array_throttle = record->array_throttle,
+                                      .het_id = record->het_id,
+                                      .het_offset = record->het_offset });
+}
+
+uint32_t job_record_family(const struct job_record *record)
+{
+    return record->array_id ? record->array_id : record->het_id ? record->het_id : record->job_id;
+}
+
+uint32_t job_record_place(const struct job_record *record)
+{
+    return record->array_tasks.count ? UINT32_MAX : record->array_id ? record->array_task_id : record->het_offset;
+}
+
+int step_record_compare(const void *left, const void *right)
+{
+    /* The named steps have the highest ids, which as signed numbers are the lowest. */
+    return COMPARE((int32_t)((const struct step_record *)left)->step_id,
+                   (int32_t)((const struct step_record *)right)->step_id);
+}
+
+/* Filters */
+
+static bool selects(const struct history_filter *filter, const struct job_selector *selector,
+                    const struct job_record *record)
+{
+    if (selector->names_component)
+        return selector->job_id == record->het_id &&
+               (filter->whole_het_job || selector->het_offset == record->het_offset);
+    if (!selector->tasks.count)
+        return selector->job_id == record->job_id || selector->job_id == job_record_family(record);
+    if (selector->job_id != record->array_id)
+        return false;
+    if (!record->array_tasks.count)
+        return index_set_has(&selector->tasks, record->array_task_id);
+    AUTO(numbers) struct numbers shared = { 0 };
+    index_set_divide(&selector->tasks, &record->array_tasks, &shared, NULL);
+    return shared.count != 0;
+}
+
+static bool is_selected(const struct history_filter *filter, const struct job_record *record, const uint32_t *step_id)
+{
+    VECTOR_EACH (const struct job_selector, selector, &filter->selectors)
+        if ((!step_id || !selector->names_step || selector->step_id == *step_id) && selects(filter, selector, record))
+            return true;
+    return !filter->selectors.count;
+}
+
+bool history_filter_wants_step(const struct history_filter *filter, const struct job_record *record, uint32_t step_id)
+{
+    return !filter->without_steps && is_selected(filter, record, &step_id);
+}
+
+/* An end of 0 has not come yet. */
+static bool overlaps(const struct history_filter *filter, int64_t start, int64_t end)
+{
+    return start && (!filter->until || start <= filter->until) && (!end || end >= filter->since);
+}
+
+static bool was_in_state(const struct history_filter *filter, const struct job_record *record)
+{
+    uint32_t states = filter->states;
+    if (!states && (filter->selectors.count || filter->unfinished_only))
+        return overlaps(filter, MAX(record->submit_time, 1), record->end_time);
+    if (!states)
+        return overlaps(filter, record->eligible_time ? record->eligible_time : record->end_time, record->end_time);
+
+    /* Times are whole seconds, so a state that ended in the period's first second counts only if the period is longer:
+     * a job that has just ended does not run now. */
+    int64_t edge = filter->since == filter->until;
+    int64_t waited_until = record->start_time ? record->start_time : record->end_time;
+    int64_t ran_until = record->end_time ? record->end_time - edge : 0;
+    if (states & JOB_STATE_BIT(JOB_PENDING) &&
+        overlaps(filter, record->eligible_time, waited_until ? waited_until - edge : 0))
+        return true;
+    if (states & JOB_STATE_BIT(JOB_RUNNING) && overlaps(filter, record->start_time, ran_until))
+        return true;
+    if (states & JOB_STATE_BIT(JOB_SUSPENDED) && (record->suspend_time || record->suspended_seconds) &&
+        overlaps(filter, record->start_time, ran_until))
+        return !edge || record->suspend_time;
+    return record->state < JOB_STATE_COUNT && states & JOB_STATE_BIT(record->state) &&
+           overlaps(filter, record->end_time, record->end_time);
+}
+
+static bool is_listed(const struct vector *wanted, const char *value)
+{
+    return !wanted->count || strings_contain(wanted, string_or(value, ""));
+}
+
+static bool shares_any(const struct vector *wanted, const struct vector *values)
+{
+    VECTOR_EACH (const char, value, values)
+        if (strings_contain(wanted, value))
+            return true;
+    return false;
+}
+
+static bool lists_any(const struct vector *wanted, const char *list, const char *separators)
+{
+    AUTO(strings) struct vector values = strings_split(wanted->count ? list : NULL, separators);
+    return !wanted->count || shares_any(wanted, &values);
+}
+
+static bool ran_on(const struct vector *wanted, const char *node_list)
+{
+    AUTO(strings) struct vector nodes = { 0 };
+    return !wanted->count || (hostlist_expand(node_list, &nodes, NULL) == 0 && shares_any(wanted, &nodes));
+}
+
+static bool is_within(struct bounds bounds, uint64_t value)
+{
+    return value >= bounds.minimum && (!bounds.maximum || value <= bounds.maximum);
+}
+
+bool history_filter_matches(const struct history_filter *filter, const struct job_record *record)
+{
+    const struct vector *tres = record->allocated.count ? &record->allocated : &record->requested;
+    return was_in_state(filter, record) && is_selected(filter, record, NULL) &&
+           !(filter->unfinished_only && record->end_time) && !(filter->imported_only && !record->imported) &&
+           is_listed(&filter->clusters, record->cluster) && is_listed(&filter->users, record->user) &&
+           is_listed(&filter->accounts, record->account) && is_listed(&filter->qos, record->qos) &&
+           is_listed(&filter->names, record->name) && is_listed(&filter->wckeys, record->wckey) &&
+           is_listed(&filter->reservations, record->reservation) &&
+           is_listed(&filter->reasons, string_or(record->reason, "None")) &&
+           (!filter->gids.count || numbers_contain(&filter->gids, record->gid)) &&
+           (!filter->association_ids.count || numbers_contain(&filter->association_ids, record->association_id)) &&
+           lists_any(&filter->partitions, record->partition, ",") &&
+           lists_any(&filter->constraints, record->constraints, ",&|[]()*") &&
+           ran_on(&filter->nodes, record->node_list) && is_within(filter->cpus, tres_count(tres, "cpu")) &&
+           is_within(filter->node_count, tres_count(tres, "node")) &&
+           is_within(filter->time_limit_minutes, record->time_limit_minutes);
+}

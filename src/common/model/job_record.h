@@ -1,0 +1,160 @@
+/* What accounting keeps of each run of a job and of its steps, and how such records are asked for. */
+#pragma once
+
+#include "common/model/job.h"
+#include "common/model/step.h"
+
+struct step_record {
+    uint32_t step_id;
+    enum job_state state;
+    char *name;
+    int64_t start_time;
+    int64_t end_time;
+    uint32_t exit_status;
+    uint32_t task_count;
+    uint32_t time_limit_minutes;
+    char *node_list;
+    struct vector tres; /* of struct tres */
+    char *distribution;
+    char *submit_line;
+    struct usage usage;
+};
+DECLARE_RECORD(step_record);
+
+/* A run is known by its cluster, job id, submit time and attempt. */
+struct job_record {
+    struct vector steps; /* of struct step_record */
+    char *cluster;
+    uint32_t job_id;
+    uint32_t attempt;
+    uint32_t array_id;
+    uint32_t array_task_id;
+    struct numbers array_tasks; /* an index set, while tasks share the record */
+    uint32_t array_throttle;
+    uint32_t het_id;
+    uint32_t het_offset;
+
+    char *name;
+    uint32_t uid;
+    uint32_t gid;
+    char *user;
+    char *group;
+    char *account;
+    uint32_t association_id;
+    char *partition;
+    char *qos;
+    uint32_t qos_id;
+    char *wckey;
+    char *reservation;
+
+    enum job_state state; /* JOB_REQUEUED for a run that was given up for another */
+    char *reason;
+    uint32_t exit_status;
+    uint32_t worst_step_status;
+    bool cancelled_by_user;
+    uint32_t cancelled_by_uid;
+    int64_t submit_time;
+    int64_t eligible_time;
+    int64_t start_time;
+    int64_t end_time; /* 0 until it has ended */
+    uint32_t suspended_seconds;
+    int64_t suspend_time; /* while it is suspended */
+    uint32_t time_limit_minutes;
+    uint32_t priority;
+
+    struct vector requested; /* of struct tres */
+    struct vector allocated; /* of struct tres */
+    char *node_list;
+    char *failed_node;
+    char *constraints;
+    char *licenses;
+    char *extra;
+
+    char *comment;
+    char *admin_comment;
+    char *system_comment;
+    char *submit_line;
+    char *work_directory;
+    char *input;
+    char *output;
+    char *error;
+    bool imported; /* it ran under another workload manager */
+};
+DECLARE_RECORD(job_record);
+
+#define JOB_RECORD_TAG_STEPS 1
+
+/* Fill zeroed records. Of the TRES, they keep those that `tracked` names, as AccountingStorageTRES does, and those that
+ * every cluster tracks. */
+void job_record_fill(struct job_record *record, const struct job *job, const char *tracked);
+void step_record_fill(struct step_record *record, const struct step *step, const char *tracked);
+/* Puts a list of struct tres in order of name. */
+void tres_sort(struct vector *list);
+
+int64_t job_record_suspended_seconds(const struct job_record *record, int64_t now);
+int64_t job_record_elapsed_seconds(const struct job_record *record, int64_t now);
+/* "12", "12_3", "12_[4-9%2]" or "12+1". */
+void job_record_format_id(struct buffer *out, const struct job_record *record);
+/* The id of its array or heterogeneous job, or else its own; and its place there. */
+uint32_t job_record_family(const struct job_record *record);
+uint32_t job_record_place(const struct job_record *record);
+/* For vector_sort(): the extern, batch and interactive steps come before the numbered ones. */
+int step_record_compare(const void *left, const void *right);
+
+/* A maximum of 0 means none. */
+struct bounds {
+    uint64_t minimum;
+    uint64_t maximum;
+};
+DECLARE_RECORD(bounds);
+
+/* A record must pass every test that is given. */
+struct history_filter {
+    struct vector clusters;
+    struct vector selectors; /* of struct job_selector */
+    struct vector users;
+    struct numbers gids;
+    struct vector accounts;
+    struct numbers association_ids;
+    struct vector partitions;
+    struct vector qos;
+    struct vector names;
+    struct vector wckeys;
+    struct vector reservations;
+    struct vector constraints;
+    struct vector reasons;
+    struct vector nodes;
+    struct bounds cpus;
+    struct bounds node_count;
+    struct bounds time_limit_minutes;
+
+    /* Jobs that were eligible or running at some time from `since` to `until`, or with `states`, in one of those. */
+    int64_t since;
+    int64_t until;   /* 0 for no end */
+    uint32_t states; /* JOB_STATE_BITs */
+
+    bool unfinished_only;
+    bool imported_only;
+    bool every_run; /* and not only the last that passes of each job id */
+    bool without_steps;
+    bool whole_het_job; /* a selector that names one component stands for all */
+};
+DECLARE_RECORD(history_filter);
+
+bool history_filter_matches(const struct history_filter *filter, const struct job_record *record);
+/* Whether a step of a job that matches is wanted too. */
+bool history_filter_wants_step(const struct history_filter *filter, const struct job_record *record, uint32_t step_id);
+
+/* A time during which a node was out of service; or without `node`, one during which the cluster had these TRES. */
+struct node_event {
+    char *cluster;
+    char *node;
+    int64_t start_time;
+    int64_t end_time;
+    char *state; /* from the controller, NULL says that the node is back */
+    char *reason;
+    char *user;
+    uint32_t uid;
+    struct vector tres; /* of struct tres */
+};
+DECLARE_RECORD(node_event);

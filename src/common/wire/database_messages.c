@@ -1,0 +1,193 @@
+#include "common/wire/database_messages.h"
+
+static const struct field registry_query_fields[] = {
+    FIELD(registry_query, 1, entities),
+};
+DEFINE_RECORD(registry_query);
+
+static const struct field edit_fields[] = {
+    FIELD(edit, 1, action),
+    FIELD(edit, 2, entity),
+    FIELD_RECORDS(edit, 3, conditions, setting),
+    FIELD_RECORDS(edit, 4, settings, setting),
+    FIELD(edit, 5, origin),
+};
+DEFINE_RECORD(edit);
+
+static const struct field edit_request_fields[] = {
+    FIELD_RECORDS(edit_request, 1, edits, edit),
+    FIELD(edit_request, 2, rehearsal),
+};
+DEFINE_RECORD(edit_request);
+
+static const struct field edit_report_fields[] = {
+    FIELD(edit_report, 1, text),
+    FIELD(edit_report, 2, warnings),
+    FIELD(edit_report, 3, change_count),
+};
+DEFINE_RECORD(edit_report);
+
+static const struct field history_page_fields[] = {
+    FIELD_RECORDS(history_page, 1, jobs, job_record),
+    FIELD(history_page, 2, more),
+    FIELD(history_page, 3, now),
+};
+DEFINE_RECORD(history_page);
+
+static const struct field period_query_fields[] = {
+    FIELD(period_query, 1, since),
+    FIELD(period_query, 2, until),
+    FIELD(period_query, 3, by_size),
+};
+DEFINE_RECORD(period_query);
+
+static const struct field event_log_fields[] = {
+    FIELD_RECORDS(event_log, 1, events, node_event),
+};
+DEFINE_RECORD(event_log);
+
+static const struct field transaction_fields[] = {
+    FIELD(transaction, 1, id),     FIELD(transaction, 2, time),    FIELD(transaction, 3, actor),
+    FIELD(transaction, 4, action), FIELD(transaction, 5, subject), FIELD(transaction, 6, details),
+};
+DEFINE_RECORD(transaction);
+
+static const struct field transaction_log_fields[] = {
+    FIELD_RECORDS(transaction_log, 1, transactions, transaction),
+};
+DEFINE_RECORD(transaction_log);
+
+static const struct field usage_row_fields[] = {
+    FIELD(usage_row, 1, cluster),
+    FIELD(usage_row, 2, account),
+    FIELD(usage_row, 3, user),
+    FIELD(usage_row, 4, wckey),
+    FIELD_RECORDS(usage_row, 5, seconds, tres),
+    FIELD_RECORDS(usage_row, 6, size, tres),
+    FIELD(usage_row, 7, job_count),
+};
+DEFINE_RECORD(usage_row);
+
+static const struct field usage_report_fields[] = {
+    FIELD_RECORDS(usage_report, 1, rows, usage_row),
+};
+DEFINE_RECORD(usage_report);
+
+static const struct field row_count_fields[] = {
+    FIELD(row_count, 1, count),
+};
+DEFINE_RECORD(row_count);
+
+static const struct field database_settings_fields[] = {
+    FIELD_RECORDS(database_settings, 1, settings, setting),
+};
+DEFINE_RECORD(database_settings);
+
+static const struct field archive_file_fields[] = {
+    FIELD(archive_file, 1, path),
+};
+DEFINE_RECORD(archive_file);
+
+const struct message_type message_registry_query = {
+    .number = MESSAGES_DATABASE + 1,
+    .name = "registry_query",
+    .body = &registry_query_type,
+    .reply = &registry_update_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_edit = {
+    .number = MESSAGES_DATABASE + 2,
+    .name = "edit",
+    .body = &edit_request_type,
+    .reply = &edit_report_type,
+    .access = ACCESS_OWNER,
+};
+
+const struct message_type message_history_query = {
+    .number = MESSAGES_DATABASE + 3,
+    .name = "history_query",
+    .body = &history_filter_type,
+    .reply = &history_page_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_history_more = {
+    .number = MESSAGES_DATABASE + 4,
+    .name = "history_more",
+    .reply = &history_page_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_event_query = {
+    .number = MESSAGES_DATABASE + 5,
+    .name = "event_query",
+    .body = &period_query_type,
+    .reply = &event_log_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_transaction_query = {
+    .number = MESSAGES_DATABASE + 6,
+    .name = "transaction_query",
+    .body = &period_query_type,
+    .reply = &transaction_log_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_usage_query = {
+    .number = MESSAGES_DATABASE + 7,
+    .name = "usage_query",
+    .body = &period_query_type,
+    .reply = &usage_report_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_history_import = {
+    .number = MESSAGES_DATABASE + 8,
+    .name = "history_import",
+    .body = &history_page_type,
+    .reply = &row_count_type,
+    .access = ACCESS_ADMINISTRATOR,
+};
+
+const struct message_type message_archive_dump = {
+    .number = MESSAGES_DATABASE + 9,
+    .name = "archive_dump",
+    .body = &database_settings_type,
+    .reply = &row_count_type,
+    .access = ACCESS_ADMINISTRATOR,
+};
+
+const struct message_type message_archive_load = {
+    .number = MESSAGES_DATABASE + 10,
+    .name = "archive_load",
+    .body = &archive_file_type,
+    .reply = &row_count_type,
+    .access = ACCESS_ADMINISTRATOR,
+};
+
+const struct message_type message_database_describe = {
+    .number = MESSAGES_DATABASE + 11,
+    .name = "database_describe",
+    .reply = &database_settings_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_database_ping = {
+    .number = MESSAGES_DATABASE + 12,
+    .name = "database_ping",
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_database_reconfigure = {
+    .number = MESSAGES_DATABASE + 13,
+    .name = "database_reconfigure",
+    .access = ACCESS_ADMINISTRATOR,
+};
+
+const struct message_type message_database_shutdown = {
+    .number = MESSAGES_DATABASE + 14,
+    .name = "database_shutdown",
+    .access = ACCESS_ADMINISTRATOR,
+};

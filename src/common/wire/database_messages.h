@@ -1,0 +1,132 @@
+/* What commands ask of slurmdbd. An answer reflects all that the connected controllers had done when it was asked. */
+#pragma once
+
+#include "common/wire/accounting_messages.h"
+
+struct registry_query {
+    uint32_t entities; /* ENTITY_BITs */
+};
+DECLARE_RECORD(registry_query);
+
+/* The reply is a registry_update. */
+extern const struct message_type message_registry_query;
+
+enum edit_action {
+    EDIT_ADD,
+    EDIT_MODIFY,
+    EDIT_DELETE,
+    EDIT_ENSURE, /* adds what is missing, and modifies what is there */
+    EDIT_ADD_COORDINATOR,
+    EDIT_DELETE_COORDINATOR,
+};
+
+/* One command of sacctmgr. What is added is named by the conditions. */
+struct edit {
+    enum edit_action action;
+    enum entity entity;
+    struct vector conditions; /* of struct setting */
+    struct vector settings;   /* of struct setting */
+    char *origin;             /* "site.cfg:12", for messages */
+};
+DECLARE_RECORD(edit);
+
+/* All of them are made, or none. */
+struct edit_request {
+    struct vector edits; /* of struct edit */
+    bool rehearsal;      /* only say what would happen */
+};
+DECLARE_RECORD(edit_request);
+
+struct edit_report {
+    char *text;
+    char *warnings;
+    uint32_t change_count;
+};
+DECLARE_RECORD(edit_report);
+
+extern const struct message_type message_edit;
+
+/* Jobs come in order of submission. */
+struct history_page {
+    struct vector jobs; /* of struct job_record */
+    bool more;
+    int64_t now;
+};
+DECLARE_RECORD(history_page);
+
+#define HISTORY_PAGE_TAG_JOBS 1
+
+/* The first takes a history_filter, and the second asks for the next page on the same connection. */
+extern const struct message_type message_history_query, message_history_more;
+
+struct period_query {
+    int64_t since;
+    int64_t until;
+    bool by_size; /* of usage: count jobs too, and keep apart those of different sizes */
+};
+DECLARE_RECORD(period_query);
+
+struct event_log {
+    struct vector events; /* of struct node_event */
+};
+DECLARE_RECORD(event_log);
+
+/* A change that was made to the registry. */
+struct transaction {
+    uint64_t id;
+    int64_t time;
+    char *actor;
+    char *action;
+    char *subject;
+    char *details;
+};
+DECLARE_RECORD(transaction);
+
+struct transaction_log {
+    struct vector transactions; /* of struct transaction */
+};
+DECLARE_RECORD(transaction_log);
+
+struct usage_row {
+    char *cluster;
+    char *account;
+    char *user;
+    char *wckey;
+    struct vector seconds; /* of struct tres */
+    struct vector size;    /* by size: the TRES of each of these jobs */
+    uint64_t job_count;
+};
+DECLARE_RECORD(usage_row);
+
+struct usage_report {
+    struct vector rows; /* of struct usage_row */
+};
+DECLARE_RECORD(usage_report);
+
+/* Each takes a period_query. */
+extern const struct message_type message_event_query, message_transaction_query, message_usage_query;
+
+/* Takes a history_page of jobs that have ended. Those that are there already are left as they are. */
+struct row_count {
+    uint64_t count;
+};
+DECLARE_RECORD(row_count);
+
+extern const struct message_type message_history_import;
+
+struct database_settings {
+    struct vector settings; /* of struct setting */
+};
+DECLARE_RECORD(database_settings);
+
+struct archive_file {
+    char *path; /* on slurmdbd's machine */
+};
+DECLARE_RECORD(archive_file);
+
+/* The first purges now, with these keys of slurmdbd.conf changed. Both answer with a row_count. */
+extern const struct message_type message_archive_dump, message_archive_load;
+
+/* The first answers with slurmdbd.conf as a database_settings. */
+extern const struct message_type message_database_describe, message_database_ping, message_database_reconfigure,
+    message_database_shutdown;
