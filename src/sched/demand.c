@@ -1,0 +1,464 @@
+#include "sched/demand.h"
+
+#include "common/base/base.h"
+
+#define DEFAULT_SHARERS 4
+#define SHARERS_MAX 1024
+#define GRES_COUNT_MAX (UINT64_C(1) << 60)
+
+void offers_add(struct offers *offers, const struct offer *offer)
+{
+    if (offers->count == offers->capacity) {
+        offers->capacity = MAX(2 * offers->capacity, 8);
+        offers->items = memory_resize(offers->items, offers->capacity, sizeof *offer);
+    }
+    offers->items[offers->count++] = *offer;
+}
+
+void offers_cleanup(struct offers *offers)
+{
+    free(offers->items);
+    *offers = (struct offers){ 0 };
+}
+
+static uint64_t product(uint64_t left, uint64_t right)
+{
+    uint64_t result;
+    return __builtin_mul_overflow(left, right, &result) ? GRES_COUNT_MAX : MIN(result, GRES_COUNT_MAX);
+}
+
+/* The policy */
+
+static const struct {
+    const char *name;
+    enum allocation_unit unit;
+    bool count_memory;
+} consumables[] = {
+    { "CR_CPU", UNIT_CPU, false },       { "CR_CPU_Memory", UNIT_CPU, true },
+    { "CR_Core", UNIT_CORE, false },     { "CR_Core_Memory", UNIT_CORE, true },
+    { "CR_Socket", UNIT_SOCKET, false }, { "CR_Socket_Memory", UNIT_SOCKET, true },
+    { "CR_Memory", UNIT_CPU, true },
+};
+
+static void read_consumables(const char *parameters, struct select_policy *policy)
+{
+    for (size_t index = 0; index < LENGTH_OF(consumables); index++) {
+        if (list_text_contains_fold(parameters, consumables[index].name)) {
+            policy->unit = consumables[index].unit;
+            policy->count_memory = consumables[index].count_memory;
+        }
+    }
+}
+
+static void read_oversubscribe(const char *text, struct select_policy *policy)
+{
+    const char *forced = string_after_fold(text, "FORCE"), *rest = forced ? forced : string_after_fold(text, "YES");
+    if (string_equal_fold(text, "EXCLUSIVE"))
+        policy->unit = UNIT_NODE;
+    if (!rest)
+        return;
+    uint64_t sharers = *rest == ':' ? strtoull(rest + 1, NULL, 10) : DEFAULT_SHARERS;
+    policy->sharers = (uint32_t)MIN(MAX(sharers, 1), SHARERS_MAX);
+    policy->forced_sharing = forced;
+}
+
+struct select_policy select_policy_of(const char *select_type, const char *parameters,
+                                      const struct partition *partition)
+{
+    bool linear = string_equal(select_type, "select/linear");
+    struct select_policy policy = {
+        .unit = UNIT_CORE,
+        .count_memory = !linear,
+        .one_task_per_core = list_text_contains_fold(parameters, "CR_ONE_TASK_PER_CORE"),
+        .least_loaded = list_text_contains_fold(parameters, "CR_LLN"),
+        .pack_nodes = list_text_contains_fold(parameters, "CR_Pack_Nodes"),
+        .enforce_binding = list_text_contains_fold(parameters, "ENFORCE_BINDING_GRES"),
+        .sharers = 1,
+        .max_nodes = UNLIMITED,
+        .max_tasks_per_node = UNLIMITED,
+        .max_cpus_per_node = UNLIMITED,
+        .max_cpus_per_socket = UNLIMITED,
+    };
+    read_consumables(parameters, &policy);
+    if (partition) {
+        bool count_memory = policy.count_memory; /* nodes are shared between partitions, so all count it or none */
+        read_consumables(partition->select_parameters, &policy);
+        read_oversubscribe(partition->oversubscribe, &policy);
+        policy.count_memory = count_memory;
+        policy.least_loaded |= partition->least_loaded;
+        policy.max_cpus_per_node = partition->max_cpus_per_node ? partition->max_cpus_per_node : UNLIMITED;
+        policy.max_cpus_per_socket = partition->max_cpus_per_socket ? partition->max_cpus_per_socket : UNLIMITED;
+    }
+    if (linear)
+        policy.unit = UNIT_NODE;
+    return policy;
+}
+
+/* Generic resources */
+
+static struct gres_want *want_for(struct demand *demand, const char *name, const char *type)
+{
+    for (struct gres_want *want = demand->wants; want < demand->wants + demand->want_count; want++)
+        if (string_equal(want->name, name) && string_equal_fold(want->type, type))
+            return want;
+    if (demand->want_count == WANTS_MAX)
+        return NULL;
+    uint32_t place = type ? 0 : demand->want_count;
+    memmove(&demand->wants[place + 1], &demand->wants[place], (demand->want_count++ - place) * sizeof *demand->wants);
+    demand->wants[place] =
+        (struct gres_want){ .name = string_copy(name), .type = string_copy(type), .is_gpu = string_equal(name, "gpu") };
+    return &demand->wants[place];
+}
+
+static int read_wants(struct demand *demand, const struct job_needs *needs, struct error *err)
+{
+    const struct {
+        const char *text;
+        size_t offset;
+        uint32_t times;
+    } requests[] = { { needs->gres_per_job, offsetof(struct gres_want, per_job), 1 },
+                     { needs->gres_per_node, offsetof(struct gres_want, per_node), 1 },
+                     { needs->gres_per_socket, offsetof(struct gres_want, per_node), MAX(needs->sockets_per_node, 1) },
+                     { needs->gres_per_task, offsetof(struct gres_want, per_task), 1 } };
+    for (size_t index = 0; index < LENGTH_OF(requests); index++) {
+        AUTO(gres_list) struct vector items = { 0 };
+        if (gres_parse(requests[index].text, &items, err) < 0)
+            return -1;
+        VECTOR_EACH (const struct gres, item, &items) {
+            if (!item->count)
+                continue;
+            struct gres_want *want = want_for(demand, item->name, item->type);
+            if (!want)
+                return error_refuse(err, ERROR_INVALID_GRES, "A job may ask for at most %d kinds of GRES.", WANTS_MAX);
+            uint64_t *count = (uint64_t *)(void *)((char *)want + requests[index].offset);
+            *count = MAX(*count, product(item->count, requests[index].times));
+        }
+    }
+    return 0;
+}
+
+static void match_pools(struct gres_want *want, const struct fleet *fleet)
+{
+    for (uint32_t position = 0; position < fleet->pool_kinds.count; position++) {
+        const struct gres *kind = fleet->pool_kinds.items[position];
+        if (string_equal(kind->name, want->name) && (!want->type || string_equal_fold(kind->type, want->type)))
+            bitset_add(&want->kinds, position);
+    }
+}
+
+static uint32_t narrow(uint64_t count)
+{
+    return (uint32_t)MIN(count, INT32_MAX);
+}
+
+/* A count for the whole job fixes the number of nodes or tasks if there is a count for each, and is spread if not. */
+static void resolve_job_count(struct demand *demand, struct gres_want *want)
+{
+    if (want->per_task) {
+        if (!demand->task_count)
+            demand->task_count = narrow(DIVIDE_UP(want->per_job, want->per_task));
+    } else if (want->per_node) {
+        demand->min_nodes = MAX(demand->min_nodes, narrow(DIVIDE_UP(want->per_job, want->per_node)));
+        demand->max_nodes = MIN(demand->max_nodes, demand->min_nodes);
+    } else if (demand->unit_count) {
+        want->per_node = DIVIDE_UP(want->per_job, demand->min_nodes);
+    } else if (!want->tasks_per_unit) {
+        want->spread = true;
+        demand->unit_count = want->per_job;
+        demand->max_nodes = MIN(demand->max_nodes, narrow(want->per_job));
+    }
+}
+
+static void tie_tasks_to_gpus(struct demand *demand, const struct job_needs *needs)
+{
+    struct gres_want *gpus = NULL;
+    for (struct gres_want *want = demand->wants; !gpus && want < demand->wants + demand->want_count; want++)
+        gpus = want->is_gpu ? want : NULL;
+    if (!gpus && !(gpus = want_for(demand, "gpu", NULL)))
+        return;
+    gpus->tasks_per_unit = needs->tasks_per_gpu;
+    if (gpus->per_node && !demand->task_count) {
+        demand->least_tasks = demand->most_tasks = narrow(product(gpus->per_node, needs->tasks_per_gpu));
+        return;
+    }
+    demand->task_count = job_needs_task_count(needs);
+    if (demand->task_count % needs->tasks_per_gpu == 0)
+        demand->least_tasks = demand->task_step = needs->tasks_per_gpu;
+}
+
+/* Counts of nodes and tasks */
+
+static void read_counts(struct demand *demand, const struct job_needs *needs)
+{
+    uint32_t per_node = needs->tasks_per_node;
+    demand->task_count = needs->task_count;
+    demand->min_nodes = MAX(job_needs_node_count(needs), demand->features.least_nodes);
+    demand->min_nodes = MAX(demand->min_nodes, bitset_count(&demand->required));
+    demand->max_nodes = MIN(needs->max_nodes ? needs->max_nodes : UNLIMITED, demand->policy.max_nodes);
+    demand->task_step = 1;
+    demand->least_tasks = per_node && !needs->task_count ? per_node : 1;
+    demand->most_tasks = per_node ? per_node : demand->policy.max_tasks_per_node;
+    demand->least_cpus = job_needs_cpus_per_node(needs);
+    if (needs->tasks_per_gpu)
+        tie_tasks_to_gpus(demand, needs);
+    for (struct gres_want *want = demand->wants; want < demand->wants + demand->want_count; want++)
+        if (want->per_job)
+            resolve_job_count(demand, want);
+
+    if (!demand->task_count)
+        demand->most_tasks = demand->least_tasks;
+    else
+        demand->max_nodes = MIN(demand->max_nodes, MAX(demand->task_count / demand->task_step, demand->min_nodes));
+    if (demand->task_count && demand->task_count < demand->min_nodes)
+        demand->task_count = demand->min_nodes;
+    if (demand->task_count && per_node)
+        demand->max_nodes = MIN(demand->max_nodes, needs->max_nodes ? needs->max_nodes : demand->min_nodes);
+    bool takes_all_it_can = (needs->max_nodes && !needs->use_min_nodes) || (needs->spread && demand->task_count);
+    demand->wanted_nodes = takes_all_it_can ? demand->max_nodes : demand->min_nodes;
+    demand->least_units = demand->unit_count ? 1 : 0;
+}
+
+static void read_rates(struct demand *demand, const struct job_needs *needs)
+{
+    const struct select_policy *policy = &demand->policy;
+    bool sets_memory = needs->memory_per_node_mib || needs->memory_per_cpu_mib || needs->memory_per_gpu_mib;
+    demand->cpus_per_task = MAX(needs->cpus_per_task, 1);
+    demand->cpus_per_gpu = needs->cpus_per_gpu;
+    demand->threads_per_core = needs->threads_per_core;
+    demand->tasks_per_core = needs->tasks_per_core ? needs->tasks_per_core : policy->one_task_per_core;
+    demand->tasks_per_socket = needs->tasks_per_socket;
+    demand->memory_per_node_mib = sets_memory || !policy->count_memory ? needs->memory_per_node_mib : MEMORY_ALL;
+    demand->memory_per_cpu_mib = needs->memory_per_cpu_mib;
+    demand->memory_per_gpu_mib = needs->memory_per_gpu_mib;
+    demand->overcommit = needs->overcommit;
+    demand->contiguous = needs->contiguous;
+    demand->spread = needs->spread;
+    demand->segment_size = needs->segment_size;
+    demand->ignore_binding = list_text_contains_fold(needs->gres_flags, "disable-binding");
+    demand->enforce_binding =
+        !demand->ignore_binding &&
+        (policy->enforce_binding || list_text_contains_fold(needs->gres_flags, "enforce-binding"));
+
+    bool exclusive =
+        needs->sharing == SHARING_EXCLUSIVE || needs->sharing == SHARING_EXCLUSIVE_TOPOLOGY || needs->specialized_cores;
+    bool shares = policy->forced_sharing || needs->sharing == SHARING_OVERSUBSCRIBE;
+    demand->whole_nodes = exclusive || policy->unit == UNIT_NODE;
+    demand->sharers = shares && (!exclusive || policy->forced_sharing) ? policy->sharers : 1;
+}
+
+/* Portions */
+
+bool machine_suits(const struct machine *machine, const struct job_needs *needs)
+{
+    const struct node_definition *definition = &machine->node->definition;
+    return definition->sockets >= needs->sockets_per_node && definition->cores_per_socket >= needs->cores_per_socket &&
+           definition->threads_per_core >= needs->threads_per_core && definition->tmp_disk_mib >= needs->tmp_disk_mib;
+}
+
+uint64_t gres_want_count(const struct gres_want *want, uint32_t tasks, uint64_t units)
+{
+    uint64_t for_tasks = want->tasks_per_unit ? DIVIDE_UP(tasks, want->tasks_per_unit) : product(want->per_task, tasks);
+    return MAX(MAX(want->per_node, for_tasks), want->spread ? units : 0);
+}
+
+/* From one pool if one has enough, so that a job's devices are alike, and otherwise from several. */
+static bool draw_from_pools(const struct gres_want *want, const struct machine *machine, const struct amount *available,
+                            uint64_t count, struct amount *taken)
+{
+    for (int piecemeal = 0; piecemeal < 2 && count; piecemeal++) {
+        for (uint32_t pool = 0; pool < machine_pool_count(machine) && count; pool++) {
+            if (!bitset_has(&want->kinds, machine->pool_kinds[pool]))
+                continue;
+            uint32_t part = AMOUNT_POOLS + pool;
+            if (machine_pool(machine, pool)->not_consumed && machine->ledger.capacity.of[part] >= count)
+                return true;
+            uint64_t left = available->of[part] - taken->of[part];
+            uint64_t drawn = left >= count ? count : piecemeal ? left : 0;
+            taken->of[part] += drawn;
+            count -= drawn;
+        }
+    }
+    return !count;
+}
+
+/* A node is not the job's alone unless it has the devices too, but shards are those devices over again. */
+static bool take_all_pools(const struct machine *machine, const struct amount *available, struct amount *taken)
+{
+    bool sharded = false;
+    for (uint32_t pool = 0; pool < machine_pool_count(machine); pool++)
+        sharded |= taken->of[AMOUNT_POOLS + pool] && pool_is_sharded(machine_pool(machine, pool));
+    for (uint32_t pool = 0; pool < machine_pool_count(machine) && !sharded; pool++) {
+        uint32_t part = AMOUNT_POOLS + pool;
+        if (machine_pool(machine, pool)->not_consumed || string_equal(machine_pool(machine, pool)->name, "shard"))
+            continue;
+        taken->of[part] = machine->ledger.capacity.of[part];
+        if (taken->of[part] > available->of[part])
+            return false;
+    }
+    return true;
+}
+
+/* The CPUs that the job is charged, and in `ret_usable` those of them that it may run on. */
+static uint64_t count_cpus(const struct demand *demand, const struct machine *machine, uint32_t tasks, uint64_t gpus,
+                           uint64_t *ret_usable)
+{
+    uint64_t busy_tasks = demand->overcommit ? 1 : tasks, width = machine->cpus_per_core;
+    uint64_t cpus =
+        MAX(MAX(busy_tasks * demand->cpus_per_task, demand->least_cpus), product(gpus, demand->cpus_per_gpu));
+    uint64_t threads = demand->threads_per_core ? MIN(demand->threads_per_core, width) : width;
+    if (width > 1 && (demand->policy.unit != UNIT_CPU || threads < width || demand->tasks_per_core)) {
+        uint64_t cores = DIVIDE_UP(cpus, threads);
+        if (demand->tasks_per_core)
+            cores =
+                MAX(cores, DIVIDE_UP(busy_tasks, demand->tasks_per_core) * DIVIDE_UP(demand->cpus_per_task, threads));
+        cpus = product(cores, width);
+    }
+    uint64_t capacity = machine->ledger.capacity.of[AMOUNT_CPUS];
+    if (demand->whole_nodes) {
+        cpus = MAX(cpus, capacity);
+    } else if (demand->policy.unit == UNIT_SOCKET && cpus <= capacity) {
+        uint64_t socket_cpus = MAX(machine->node->definition.cores_per_socket, 1) * width;
+        cpus = MIN(DIVIDE_UP(cpus, socket_cpus) * socket_cpus, capacity);
+    }
+    *ret_usable = threads == width ? cpus : cpus / width * threads;
+    return cpus;
+}
+
+enum shortage demand_portion(const struct demand *demand, const struct machine *machine, const struct amount *available,
+                             uint32_t tasks, uint64_t units, struct portion *ret_portion)
+{
+    const struct amount *capacity = &machine->ledger.capacity;
+    struct amount *taken = &ret_portion->amount;
+    uint64_t gpus = 0, usable_cpus;
+    *ret_portion = (struct portion){ 0 };
+    for (uint32_t index = 0; index < demand->want_count; index++) {
+        uint64_t count = gres_want_count(&demand->wants[index], tasks, units);
+        ret_portion->short_want = index;
+        if (!draw_from_pools(&demand->wants[index], machine, available, count, taken))
+            return SHORTAGE_GRES;
+        gpus += demand->wants[index].is_gpu ? count : 0;
+    }
+
+    taken->of[AMOUNT_CPUS] = count_cpus(demand, machine, tasks, gpus, &usable_cpus);
+    if (taken->of[AMOUNT_CPUS] > available->of[AMOUNT_CPUS] ||
+        (demand->tasks_per_socket && tasks > (uint64_t)demand->tasks_per_socket * machine->node->definition.sockets) ||
+        (demand->whole_nodes && demand->sharers == 1 && !take_all_pools(machine, available, taken)))
+        return SHORTAGE_CPUS;
+
+    uint64_t memory_mib = demand->memory_per_node_mib == MEMORY_ALL ? capacity->of[AMOUNT_MEMORY]
+                          : demand->memory_per_gpu_mib              ? product(gpus, demand->memory_per_gpu_mib)
+                          : demand->memory_per_cpu_mib              ? product(usable_cpus, demand->memory_per_cpu_mib)
+                                                                    : demand->memory_per_node_mib;
+    ret_portion->memory_mib = memory_mib;
+    taken->of[AMOUNT_MEMORY] = demand->policy.count_memory ? memory_mib : 0;
+    return memory_mib > (demand->policy.count_memory ? available : capacity)->of[AMOUNT_MEMORY] ? SHORTAGE_MEMORY
+                                                                                                : SHORTAGE_NONE;
+}
+
+static uint32_t listed_tasks(const struct demand *demand, const struct machine *machine)
+{
+    return machine->position < demand->listed_tasks.count ? demand->listed_tasks.items[machine->position] : 0;
+}
+
+enum shortage demand_least_portion(const struct demand *demand, const struct machine *machine,
+                                   const struct amount *available, struct portion *ret_portion)
+{
+    uint32_t tasks = MAX(demand->least_tasks, listed_tasks(demand, machine));
+    return demand_portion(demand, machine, available, tasks, demand->least_units, ret_portion);
+}
+
+bool demand_offer(const struct demand *demand, const struct machine *machine, const struct amount *available,
+                  struct offer *ret_offer)
+{
+    struct portion portion;
+    if (available->of[AMOUNT_CPUS] < demand->least_cpus || demand_least_portion(demand, machine, available, &portion))
+        return false;
+
+    /* More tasks never take less, nor do more units, and neither crowds out the other. */
+    uint64_t most = demand->task_count ? MIN(demand->most_tasks, demand->task_count) : demand->least_tasks;
+    if (!demand->overcommit)
+        most = MIN(most, available->of[AMOUNT_CPUS] / demand->cpus_per_task);
+    uint64_t low = demand->least_tasks / demand->task_step, high = most / demand->task_step;
+    for (uint64_t probe = high; low < high; probe = high - (high - low) / 2) {
+        if (demand_portion(demand, machine, available, narrow(probe * demand->task_step), demand->least_units,
+                           &portion))
+            high = probe - 1;
+        else
+            low = probe;
+    }
+    uint32_t tasks = listed_tasks(demand, machine) ? listed_tasks(demand, machine) : narrow(low * demand->task_step);
+
+    low = demand->least_units;
+    high = demand->unit_count;
+    for (uint64_t probe = high; low < high; probe = high - (high - low) / 2) {
+        if (demand_portion(demand, machine, available, demand->least_tasks, probe, &portion))
+            high = probe - 1;
+        else
+            low = probe;
+    }
+    *ret_offer = (struct offer){ machine->position, tasks, low, machine->node->definition.weight, 0 };
+    return true;
+}
+
+/* Building */
+
+/* Drops the machines that are too small even when empty. With few nodes allowed, the rest can make up only so much,
+ * which raises the least that each must give, and lets searches pass over nearly full nodes at a glance. */
+static void sift_candidates(struct demand *demand, struct fleet *fleet)
+{
+    uint64_t most_tasks = 0, most_units = 0;
+    BITSET_EACH (position, &demand->candidates) {
+        const struct machine *machine = &fleet->machines[position];
+        struct offer offer;
+        fleet->effort++;
+        if (!demand_offer(demand, machine, &machine->ledger.capacity, &offer)) {
+            bitset_remove(&demand->candidates, position);
+            continue;
+        }
+        most_tasks = MAX(most_tasks, offer.tasks);
+        most_units = MAX(most_units, offer.units);
+    }
+    if (!most_tasks || demand->listed_tasks.count)
+        return;
+    uint64_t others = less_or_zero(demand->max_nodes, 1);
+    uint64_t tasks = less_or_zero(demand->task_count, product(others, most_tasks));
+    demand->least_tasks = MAX(demand->least_tasks, narrow(MIN(tasks, most_tasks)));
+    demand->least_units = MAX(demand->least_units, less_or_zero(demand->unit_count, product(others, most_units)));
+    demand->min_nodes = MAX(demand->min_nodes, narrow(DIVIDE_UP(demand->task_count, most_tasks)));
+    if (most_units)
+        demand->min_nodes = MAX(demand->min_nodes, narrow(DIVIDE_UP(demand->unit_count, most_units)));
+    demand->wanted_nodes = MAX(demand->wanted_nodes, demand->min_nodes);
+}
+
+int demand_build(struct demand *demand, struct fleet *fleet, const struct job_needs *needs, struct error *err)
+{
+    if (read_wants(demand, needs, err) < 0 || features_match(fleet, needs->features, &demand->features, err) < 0)
+        return -1;
+    read_rates(demand, needs);
+    read_counts(demand, needs);
+    if (demand->max_nodes == 1 && !demand->listed_tasks.count) {
+        demand->least_tasks = MAX(demand->least_tasks, demand->task_count);
+        demand->least_units = demand->unit_count;
+    }
+    for (struct gres_want *want = demand->wants; want < demand->wants + demand->want_count; want++)
+        match_pools(want, fleet);
+    bitset_intersect(&demand->candidates, &demand->features.nodes);
+    BITSET_EACH (position, &demand->candidates)
+        if (!machine_suits(&fleet->machines[position], needs))
+            bitset_remove(&demand->candidates, position);
+    sift_candidates(demand, fleet);
+    return 0;
+}
+
+void demand_cleanup(struct demand *demand)
+{
+    bitset_cleanup(&demand->candidates);
+    bitset_cleanup(&demand->required);
+    feature_match_cleanup(&demand->features);
+    numbers_cleanup(&demand->listed_tasks);
+    for (struct gres_want *want = demand->wants; want < demand->wants + demand->want_count; want++) {
+        free(want->name);
+        free(want->type);
+        bitset_cleanup(&want->kinds);
+    }
+}

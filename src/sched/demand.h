@@ -1,0 +1,140 @@
+/* A job's needs in one partition, worked out against the fleet: which machines could serve it at all, and what it
+ * takes of each. Who asks, and for how long, is left out, so that many shapes have one demand. */
+#pragma once
+
+#include "common/model/partition.h"
+#include "sched/features.h"
+
+#define WANTS_MAX 8
+
+enum allocation_unit {
+    UNIT_CPU,
+    UNIT_CORE,
+    UNIT_SOCKET,
+    UNIT_NODE,
+};
+
+/* SelectType and its parameters, with a partition's say. */
+struct select_policy {
+    enum allocation_unit unit;
+    bool count_memory;
+    bool one_task_per_core;
+    bool least_loaded;
+    bool pack_nodes;
+    bool enforce_binding;
+    bool forced_sharing;
+    uint32_t sharers; /* OverSubscribe's count; 1 for NO */
+    uint32_t max_nodes;
+    uint32_t max_tasks_per_node;
+    uint32_t max_cpus_per_node;
+    uint32_t max_cpus_per_socket;
+};
+
+struct gres_want {
+    char *name;
+    char *type;
+    struct bitset kinds; /* the pools that it may draw on, as the fleet numbers them */
+    bool is_gpu;
+    bool spread; /* it takes the `units` of each share */
+    uint64_t per_job;
+    uint64_t per_node;
+    uint64_t per_task;
+    uint32_t tasks_per_unit;
+};
+
+struct demand {
+    struct select_policy policy;
+    struct bitset candidates;
+    struct bitset required;
+    struct feature_match features;
+
+    uint32_t min_nodes;
+    uint32_t max_nodes;
+    uint32_t wanted_nodes; /* it takes this many if it can */
+    uint32_t task_count;   /* 0 if that follows from the number of nodes */
+    uint64_t unit_count;   /* of the GRES that is asked for the job as a whole; each node gives at least one */
+
+    /* On each node. */
+    uint32_t least_tasks;
+    uint32_t most_tasks;
+    uint64_t least_units;
+    uint32_t task_step;
+    uint32_t least_cpus;
+    struct numbers listed_tasks; /* for --distribution=arbitrary: by position */
+
+    uint32_t cpus_per_task;
+    uint32_t cpus_per_gpu;
+    uint32_t threads_per_core;
+    uint32_t tasks_per_core;
+    uint32_t tasks_per_socket;
+    uint64_t memory_per_node_mib;
+    uint64_t memory_per_cpu_mib;
+    uint64_t memory_per_gpu_mib;
+    struct gres_want wants[WANTS_MAX]; /* those with a type come first */
+    uint32_t want_count;
+
+    bool whole_nodes;
+    bool overcommit;
+    bool contiguous;
+    bool spread;
+    bool enforce_binding;
+    bool ignore_binding;
+    uint32_t sharers;
+    uint32_t segment_size;
+};
+
+/* What a machine could give a job, or once nodes are chosen, what it is to give. */
+struct offer {
+    uint32_t position;
+    uint32_t tasks;
+    uint64_t units;
+    uint32_t weight;
+    int64_t cost; /* among machines of one weight, the lowest is taken first */
+};
+
+struct offers {
+    struct offer *items;
+    uint32_t count, capacity;
+};
+
+#define OFFERS_EACH(name, offers)                                                                                      \
+    for (struct offer *name = (offers)->items; (name) && (name) < (offers)->items + (offers)->count; (name)++)
+
+void offers_add(struct offers *offers, const struct offer *offer);
+void offers_cleanup(struct offers *offers);
+
+enum shortage {
+    SHORTAGE_NONE,
+    SHORTAGE_GRES,
+    SHORTAGE_CPUS,
+    SHORTAGE_MEMORY,
+};
+
+/* What so many tasks and units take of a machine. */
+struct portion {
+    struct amount amount;
+    uint64_t memory_mib; /* also where memory is not counted */
+    uint32_t short_want; /* with SHORTAGE_GRES */
+};
+
+/* `partition` may be NULL. */
+struct select_policy select_policy_of(const char *select_type, const char *parameters,
+                                      const struct partition *partition);
+
+/* The caller fills in `policy`, `required`, `listed_tasks` and, with the nodes that are not ruled out by name,
+ * `candidates`. Fails for GRES or features that cannot be read; a demand that nothing can meet is no error. */
+int demand_build(struct demand *demand, struct fleet *fleet, const struct job_needs *needs, struct error *err);
+void demand_cleanup(struct demand *demand);
+
+/* How many a node with so many tasks and units has to give. */
+uint64_t gres_want_count(const struct gres_want *want, uint32_t tasks, uint64_t units);
+/* Whether the machine is built as --sockets-per-node, --tmp and their like ask. */
+bool machine_suits(const struct machine *machine, const struct job_needs *needs);
+enum shortage demand_portion(const struct demand *demand, const struct machine *machine, const struct amount *available,
+                             uint32_t tasks, uint64_t units, struct portion *ret_portion);
+/* The same, for the least that the job would put on the machine. */
+enum shortage demand_least_portion(const struct demand *demand, const struct machine *machine,
+                                   const struct amount *available, struct portion *ret_portion);
+/* Sets the position and the most tasks and units. False if not even the least fits. */
+bool demand_offer(const struct demand *demand, const struct machine *machine, const struct amount *available,
+                  struct offer *ret_offer);

@@ -1,0 +1,230 @@
+#include "sched/search.h"
+
+#include "common/base/base.h"
+#include "common/base/heap.h"
+
+/* How many more offers than it needs a job looks at for better ones. It bounds the cost of a start on a large cluster.
+ */
+#define OFFERS_COMPARED 64
+/* Selections that may fail one after another, as with a topology, before later times are tried in growing strides. */
+#define EXACT_ATTEMPTS 32
+#define COST_OF_WAKING INT64_MAX
+
+static uint64_t cpus_left_to_partition(const struct search *search, const struct machine *machine)
+{
+    const struct select_policy *policy = &search->rules.demand->policy;
+    uint64_t left =
+        MIN(policy->max_cpus_per_node, (uint64_t)policy->max_cpus_per_socket * machine->node->definition.sockets);
+    if (!search->on_empty_machines)
+        CLAIMS_EACH (claim, &machine->ledger.held)
+            if (claim->partition == search->partition &&
+                held_claim_end(claim, search->outlook.now) > search->outlook.start)
+                left = less_or_zero(left, claim->amount.of[AMOUNT_CPUS]);
+    return left;
+}
+
+static bool closed_to_user(const struct search *search, const struct machine *machine)
+{
+    return (machine->kept_for_user || search->keeps_others_out) && machine->has_tenants &&
+           (machine->has_several_users || machine->uid != search->uid);
+}
+
+/* The ledger counts a CPU that is shared N ways as 1/N for each job. */
+static void count_shared_cpus(const struct search *search, const struct machine *machine, struct amount *available)
+{
+    uint32_t sharers = search->rules.demand->sharers;
+    struct ledger fractional = machine->ledger;
+    fractional.free.of[AMOUNT_CPUS] = fractional.capacity.of[AMOUNT_CPUS];
+    ledger_available(&fractional, &search->outlook, available);
+    uint64_t most = search->outlook.start <= search->outlook.now ? machine_shareable_cpus(machine, sharers)
+                                                                 : fractional.capacity.of[AMOUNT_CPUS];
+    available->of[AMOUNT_CPUS] = MIN(available->of[AMOUNT_CPUS] * sharers, most);
+}
+
+void search_available(const struct search *search, const struct machine *machine, struct amount *ret_amount)
+{
+    const struct demand *demand = search->rules.demand;
+    search->fleet->effort++;
+    if (search->on_empty_machines)
+        *ret_amount = machine->ledger.capacity;
+    else if (search->outlook.start <= search->outlook.now && !search->outlook.relief && closed_to_user(search, machine))
+        *ret_amount = (struct amount){ 0 };
+    else if (demand->sharers > 1 && !search->outlook.relief)
+        count_shared_cpus(search, machine, ret_amount);
+    else
+        ledger_available(&machine->ledger, &search->outlook, ret_amount);
+    if (demand->policy.max_cpus_per_node != UNLIMITED || demand->policy.max_cpus_per_socket != UNLIMITED)
+        ret_amount->of[AMOUNT_CPUS] = MIN(ret_amount->of[AMOUNT_CPUS], cpus_left_to_partition(search, machine));
+}
+
+bool search_offer(const struct search *search, const struct machine *machine, struct offer *ret_offer)
+{
+    struct amount available;
+    search_available(search, machine, &available);
+    return available.of[AMOUNT_CPUS] && demand_offer(search->rules.demand, machine, &available, ret_offer);
+}
+
+void search_portion(const struct search *search, const struct offer *share, struct portion *ret_portion)
+{
+    const struct machine *machine = &search->fleet->machines[share->position];
+    struct amount available;
+    search_available(search, machine, &available);
+    demand_portion(search->rules.demand, machine, &available, share->tasks, share->units, ret_portion);
+}
+
+static int64_t cost_of(const struct search *search, const struct machine *machine)
+{
+    const struct demand *demand = search->rules.demand;
+    if (search->surcharge)
+        return search->surcharge(search, machine);
+    if (demand->sharers > 1)
+        return machine->ledger.held.count - (int64_t)machine->ledger.free.of[AMOUNT_CPUS];
+    if (demand->policy.least_loaded)
+        return -(int64_t)machine->ledger.free.of[AMOUNT_CPUS];
+    if (machine->node->flags & NODE_POWERED_DOWN)
+        return COST_OF_WAKING;
+    /* A job of one node goes where it fits most tightly, which keeps other nodes whole. */
+    int64_t slack = search->packs_in_time ? MIN(ledger_slack(&machine->ledger, &search->outlook), INT32_MAX) : 0;
+    bool alone = demand->wanted_nodes == 1 && search->outlook.start <= search->outlook.now;
+    return slack << 20 | (alone ? (int64_t)MIN(machine->ledger.free.of[AMOUNT_CPUS], 0xfffff) : 0);
+}
+
+/* Collects offers from the lightest machines until there are enough and `spare` more. Says whether it saw them all. */
+static bool gather(const struct search *search, uint32_t spare, struct offers *offers, struct supply *supply)
+{
+    const struct demand *demand = search->rules.demand;
+    const struct bitset *nodes = search->nodes;
+    bool awake = false;
+    VECTOR_EACH (const struct bitset, tier, &search->fleet->tiers) {
+        for (uint32_t word = 0; word < MIN(tier->word_count, nodes->word_count); word++) {
+            for (uint64_t bits = tier->words[word] & nodes->words[word]; bits; bits &= bits - 1) {
+                const struct machine *machine = &search->fleet->machines[word * 64 + __builtin_ctzll(bits)];
+                struct offer offer;
+                if (!search_offer(search, machine, &offer))
+                    continue;
+                offer.cost = cost_of(search, machine);
+                offers_add(offers, &offer);
+                supply_add(supply, &offer);
+                awake |= offer.cost < COST_OF_WAKING;
+                if (awake && supply->nodes >= demand->wanted_nodes && supply_meets(supply, demand) && !spare--)
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+static uint32_t offers_to_spare(const struct search *search)
+{
+    const struct demand *demand = search->rules.demand;
+    if (selection_needs_all_offers(&search->rules) || search->surcharge)
+        return UNLIMITED;
+    bool first_will_do = !search->packs_in_time && demand->sharers == 1 && demand->wanted_nodes > 1;
+    return first_will_do || search->on_empty_machines ? 0 : OFFERS_COMPARED;
+}
+
+bool search_at(const struct search *search, struct offers *shares)
+{
+    AUTO(offers) struct offers offers = { 0 };
+    if (!bitset_within(&search->rules.demand->required, search->nodes))
+        return false;
+    for (uint32_t spare = offers_to_spare(search);; spare = UNLIMITED) {
+        struct supply supply = { 0 };
+        offers.count = 0;
+        bool saw_all = gather(search, spare, &offers, &supply);
+        if (!supply_meets(&supply, search->rules.demand))
+            return false;
+        offers_sort(&offers);
+        if (select_nodes(&search->rules, &offers, shares))
+            return true;
+        if (saw_all)
+            return false;
+    }
+}
+
+/* A sweep through time, which looks at a machine again only when what it has free changes. */
+
+struct watch {
+    struct heap_member change;
+    struct offer offer;
+    bool offering;
+};
+
+struct sweep {
+    struct search *search;
+    struct watch *watches;
+    uint32_t count;
+    struct heap changes;
+    struct supply supply;
+    uint32_t required_missing;
+};
+
+static void sweep_cleanup(struct sweep *sweep)
+{
+    free(sweep->watches);
+    heap_cleanup(&sweep->changes);
+}
+
+static void look_again(struct sweep *sweep, struct watch *watch)
+{
+    const struct machine *machine = &sweep->search->fleet->machines[watch->offer.position];
+    bool required = bitset_has(&sweep->search->rules.demand->required, machine->position);
+    if (watch->offering) {
+        supply_remove(&sweep->supply, &watch->offer);
+        sweep->required_missing += required;
+    }
+    watch->offering = search_offer(sweep->search, machine, &watch->offer);
+    if (watch->offering) {
+        supply_add(&sweep->supply, &watch->offer);
+        sweep->required_missing -= required;
+    }
+    int64_t next = ledger_next_change(&machine->ledger, &sweep->search->outlook);
+    if (next < TIME_NEVER)
+        heap_set(&sweep->changes, &watch->change, next);
+    else
+        heap_remove(&sweep->changes, &watch->change);
+}
+
+static bool select_from_sweep(const struct sweep *sweep, struct offers *shares)
+{
+    const struct search *search = sweep->search;
+    AUTO(offers) struct offers offers = { 0 };
+    for (struct watch *watch = sweep->watches; watch < sweep->watches + sweep->count; watch++) {
+        if (watch->offering) {
+            watch->offer.cost = cost_of(search, &search->fleet->machines[watch->offer.position]);
+            offers_add(&offers, &watch->offer);
+        }
+    }
+    search->fleet->effort += offers.count;
+    offers_sort(&offers);
+    return select_nodes(&search->rules, &offers, shares);
+}
+
+bool search_earliest(struct search *search, int64_t latest, struct offers *shares)
+{
+    const struct demand *demand = search->rules.demand;
+    struct outlook *outlook = &search->outlook;
+    AUTO(sweep)
+    struct sweep sweep = { search, NEW_ARRAY(struct watch, bitset_count(search->nodes) + 1),
+                           .required_missing = bitset_count(&demand->required) };
+    BITSET_EACH (position, search->nodes) {
+        sweep.watches[sweep.count].offer.position = position;
+        look_again(&sweep, &sweep.watches[sweep.count++]);
+    }
+    for (uint64_t chances = 0, next_attempt = 0; outlook->start <= latest;) {
+        struct heap_member *change = heap_first(&sweep.changes);
+        bool last = !change || change->key > latest;
+        if (!sweep.required_missing && supply_meets(&sweep.supply, demand) && (chances++ >= next_attempt || last)) {
+            if (select_from_sweep(&sweep, shares))
+                return true;
+            next_attempt = chances + chances / EXACT_ATTEMPTS * chances / 4;
+        }
+        if (last)
+            break;
+        outlook->end += change->key - outlook->start;
+        outlook->start = change->key;
+        while ((change = heap_first(&sweep.changes)) && change->key <= outlook->start)
+            look_again(&sweep, CONTAINER_OF(change, struct watch, change));
+    }
+    return false;
+}
