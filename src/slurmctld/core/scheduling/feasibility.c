@@ -1,0 +1,211 @@
+#include "slurmctld/core/scheduling/feasibility.h"
+
+#include "slurmctld/core/scheduling/fits.h"
+#include "slurmctld/core/scheduling/inventory.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/queue.h"
+
+/* The most that any one of some machines has, and what the job would take of the best of them. */
+struct extremes {
+    uint32_t suiting_count;
+    uint64_t cpus, memory_mib, tmp_disk_mib;
+    uint64_t gres[WANTS_MAX], total_gres[WANTS_MAX];
+    enum shortage shortage; /* the last check that any machine came to, and failed */
+    struct portion portion;
+};
+
+static void measure(const struct demand *demand, const struct job_needs *needs, const struct machine *machine,
+                    struct extremes *most)
+{
+    const struct amount *capacity = &machine->ledger.capacity;
+    most->cpus = MAX(most->cpus, MIN(capacity->of[AMOUNT_CPUS], demand->policy.max_cpus_per_node));
+    most->memory_mib = MAX(most->memory_mib, capacity->of[AMOUNT_MEMORY]);
+    most->tmp_disk_mib = MAX(most->tmp_disk_mib, machine->node->definition.tmp_disk_mib);
+    most->suiting_count += machine_suits(machine, needs);
+    for (uint32_t index = 0; index < demand->want_count; index++) {
+        uint64_t count = gres_total(&machine->node->pools, demand->wants[index].name, demand->wants[index].type);
+        most->gres[index] = MAX(most->gres[index], count);
+        most->total_gres[index] += count;
+    }
+    struct portion portion;
+    enum shortage shortage = demand_least_portion(demand, machine, capacity, &portion);
+    if (shortage > most->shortage) {
+        most->shortage = shortage;
+        most->portion = portion;
+    }
+}
+
+static int explain_hardware(const struct line *line, const struct extremes *most, const char *where, struct error *err)
+{
+    const struct job_needs *needs = &line->needs;
+    uint64_t memory_mib =
+        MAX(needs->memory_per_cpu_mib, needs->memory_per_node_mib == MEMORY_ALL ? 0 : needs->memory_per_node_mib);
+    uint64_t cpus = job_needs_cpus_per_node(needs);
+    if (cpus > most->cpus) {
+        error_refuse(err, ERROR_NODE_CONFIGURATION,
+                     "%" PRIu64 " CPUs asked of one node; the largest %s has %" PRIu64 ".", cpus, where, most->cpus);
+        return error_notice(err, "CPU count per node can not be satisfied");
+    }
+    if (memory_mib > most->memory_mib) {
+        error_refuse(err, ERROR_NODE_CONFIGURATION,
+                     "%" PRIu64 " MiB of memory asked of one node; the largest %s has %" PRIu64 " MiB.", memory_mib,
+                     where, most->memory_mib);
+        return error_notice(err, "Memory specification can not be satisfied");
+    }
+    if (needs->tmp_disk_mib > most->tmp_disk_mib) {
+        error_refuse(err, ERROR_NODE_CONFIGURATION,
+                     "%" PRIu64 " MiB of temporary disk asked of one node; the largest %s has %" PRIu64 " MiB.",
+                     needs->tmp_disk_mib, where, most->tmp_disk_mib);
+        return error_notice(err, "Temporary disk specification can not be satisfied");
+    }
+    if (most->suiting_count)
+        return 0;
+    error_refuse(err, ERROR_NODE_CONFIGURATION, "No node %s has that many sockets, cores and threads.", where);
+    return error_notice(err, "Socket, core and/or thread specification can not be satisfied");
+}
+
+static int explain_gres(const struct demand *demand, const struct extremes *most, const char *where, struct error *err)
+{
+    for (uint32_t index = 0; index < demand->want_count; index++) {
+        const struct gres_want *want = &demand->wants[index];
+        uint64_t count = gres_want_count(want, demand->least_tasks, demand->least_units);
+        uint64_t total = MAX(want->per_job, gres_want_count(want, demand->task_count, 0));
+        AUTO(memory) char *name = string_format("%s%s%s", want->name, want->type ? ":" : "", string_or(want->type, ""));
+        if (!most->gres[index])
+            return error_refuse(err, ERROR_NODE_CONFIGURATION,
+                                "No node %s has any %s; `sinfo -o '%%P %%G'` lists GRES.", where, name);
+        if (total > most->total_gres[index] && total > want->per_node && demand->max_nodes > 1)
+            return error_refuse(err, ERROR_NODE_CONFIGURATION,
+                                "%" PRIu64 " %s asked for; the nodes %s have %" PRIu64 " in all.", total, name, where,
+                                most->total_gres[index]);
+        if (count > most->gres[index])
+            return error_refuse(err, ERROR_NODE_CONFIGURATION,
+                                "%" PRIu64 " %s asked of one node; the largest %s has %" PRIu64 ".", count, name, where,
+                                most->gres[index]);
+    }
+    return 0;
+}
+
+static int explain_count(struct controller *controller, const struct line *line, const struct extremes *most,
+                         const char *where, struct error *err)
+{
+    const struct demand *demand = &line->fit->demand;
+    uint32_t able = bitset_count(&demand->candidates);
+    if (!able && most->shortage == SHORTAGE_CPUS)
+        return error_refuse(err, ERROR_NODE_CONFIGURATION,
+                            "%" PRIu64 " CPUs asked of one node; the largest %s has %" PRIu64 ".",
+                            most->portion.amount.of[AMOUNT_CPUS], where, most->cpus);
+    if (!able && most->shortage == SHORTAGE_MEMORY)
+        return error_refuse(err, ERROR_NODE_CONFIGURATION,
+                            "The job's memory comes to %" PRIu64 " MiB on one node; the largest %s has %" PRIu64
+                            " MiB.",
+                            most->portion.memory_mib, where, most->memory_mib);
+    BITSET_EACH (position, &demand->required)
+        if (!bitset_has(&demand->candidates, position))
+            return error_refuse(err, ERROR_NODE_CONFIGURATION, "Node %s does not have all that the job asks of it.",
+                                controller->scheduler->fleet.machines[position].node->definition.name);
+    if (demand->min_nodes > demand->max_nodes)
+        return error_refuse(err, ERROR_NODE_CONFIGURATION, "The job needs %u nodes %s, and may have only %u.",
+                            demand->min_nodes, where, demand->max_nodes);
+    if (able < demand->min_nodes)
+        return error_refuse(err, ERROR_NODE_CONFIGURATION, "The job needs %u of the nodes %s, and %u could serve it.",
+                            demand->min_nodes, where, able);
+    return error_refuse(err, ERROR_NODE_CONFIGURATION,
+                        "%u nodes %s could serve the job, but no set of them meets its counts, features and topology.",
+                        able, where);
+}
+
+int feasibility_explain(struct controller *controller, const struct line *line, struct error *err)
+{
+    const struct job_needs *needs = &line->needs;
+    const struct partition *partition = line->lane->partition;
+    AUTO(demand) struct demand demand = { 0 };
+    AUTO(demand) struct demand named = { 0 };
+    if (fit_build_demand(controller, line->lane, needs, &demand, err) < 0 ||
+        fit_named_nodes(controller, line->lane, needs, &named, err) < 0)
+        return -1;
+    BITSET_EACH (position, &demand.required)
+        if (!bitset_has(&partition->members, position))
+            return error_refuse(err, ERROR_NODE_CONFIGURATION, "Node %s is not in partition %s.",
+                                controller->scheduler->fleet.machines[position].node->definition.name, partition->name);
+
+    struct extremes most = { 0 };
+    bitset_intersect(&named.candidates, &demand.features.nodes);
+    BITSET_EACH (position, &named.candidates)
+        measure(&demand, needs, &controller->scheduler->fleet.machines[position], &most);
+    AUTO(memory)
+    char *where = string_format("in partition %s%s%s%s", partition->name, needs->features ? " with " : "",
+                                string_or(needs->features, ""), needs->excluded_nodes ? " that is not excluded" : "");
+    if (bitset_empty(&named.candidates))
+        return error_refuse(err, ERROR_NODE_CONFIGURATION, "There is no node %s.", where);
+    if (explain_hardware(line, &most, where, err) < 0 || explain_gres(&demand, &most, where, err) < 0)
+        return -1;
+    return explain_count(controller, line, &most, where, err);
+}
+
+/* Admission */
+
+static int check_gres_names(const struct controller *controller, const struct demand *demand, struct error *err)
+{
+    for (const struct gres_want *want = demand->wants; want < demand->wants + demand->want_count; want++) {
+        const char *known = controller->configuration->gres_types;
+        bool found = list_text_contains(known, want->name);
+        VECTOR_EACH (const struct gres, kind, &controller->scheduler->fleet.pool_kinds)
+            found |= string_equal(kind->name, want->name);
+        if (!found)
+            return error_refuse(err, ERROR_INVALID_GRES, "This cluster has no GRES named %s; GresTypes is %s.",
+                                want->name, string_or(known, "empty"));
+    }
+    return 0;
+}
+
+static int check_preference(const struct scheduler *scheduler, const char *expression, struct error *err)
+{
+    AUTO(feature_match) struct feature_match match = { 0 };
+    if (!expression || features_match(&scheduler->fleet, expression, &match, err) == 0)
+        return 0;
+    AUTO(memory) char *hint = err ? string_copy(err->hint) : NULL;
+    return error_set(err, ERROR_INVALID_FEATURE, hint, "Invalid preferred feature specification");
+}
+
+/* A job that is only too large for its partition waits for that to grow, unless EnforcePartLimits says otherwise. */
+static int check_line(struct controller *controller, const struct line *line, struct error *err)
+{
+    const struct partition *partition = line->lane->partition;
+    if (line->fit->possible)
+        return 0;
+    uint32_t nodes = MAX(job_needs_node_count(&line->needs), bitset_count(&line->fit->demand.required));
+    uint32_t cpus = job_needs_cpu_count(&line->needs);
+    bool too_wide = nodes > MIN(partition->node_count, partition->max_nodes) ||
+                    (line->needs.max_nodes && line->needs.max_nodes < partition->min_nodes);
+    bool servable = !bitset_empty(&line->fit->demand.candidates) &&
+                    bitset_within(&line->fit->demand.required, &line->fit->demand.candidates);
+    if (!(too_wide || cpus > partition->cpu_count) || (!servable && partition->node_count))
+        return feasibility_explain(controller, line, err);
+    if (!list_text_contains_fold("ALL,ANY,YES,UP,TRUE,1", controller->configuration->enforce_partition_limits))
+        return 0;
+    if (too_wide)
+        return error_refuse(err, ERROR_INVALID_NODE_COUNT, "%u nodes asked for; partition %s has %u.", nodes,
+                            partition->name, partition->node_count);
+    return error_refuse(err, ERROR_TOO_MANY_CPUS, "%u CPUs asked for; partition %s has %u.", cpus, partition->name,
+                        partition->cpu_count);
+}
+
+int scheduler_admit(struct controller *controller, struct job_needs *needs, struct error *err)
+{
+    inventory_sync(controller);
+    const struct vector *lines = queue_lines_of_needs(controller, needs);
+    if (!lines->count)
+        return error_refuse(err, ERROR_INVALID_PARTITION, "`sinfo` lists the partitions.");
+    struct line *first = lines->items[0];
+    if (needs->reservation)
+        return error_refuse(err, ERROR_RESERVATION_INVALID, "There is no reservation named %s.", needs->reservation);
+    if (check_gres_names(controller, &first->fit->demand, err) < 0 ||
+        (first->lacks_license && licenses_resolve(controller->scheduler, first, err) < 0) ||
+        check_preference(controller->scheduler, needs->preferred_features, err) < 0)
+        return -1;
+    VECTOR_EACH (const struct line, line, lines)
+        if (check_line(controller, line, NULL) == 0)
+            return 0;
+    return check_line(controller, first, err);
+}

@@ -1,0 +1,7 @@
+/* Says why needs could not be met even on an empty cluster. */
+#pragma once
+
+#include "slurmctld/core/scheduling/state.h"
+
+/* For a line whose fit is not possible. Sets Slurm's message, and a hint with the numbers, and returns -1. */
+int feasibility_explain(struct controller *controller, const struct line *line, struct error *err);

@@ -1,0 +1,161 @@
+#include "slurmctld/core/scheduling/fits.h"
+
+#include "common/text/hostlist.h"
+
+#define ALL_NODES_UNAVAILABLE                                                                                          \
+    "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions"
+
+static void count_listed_tasks(const struct controller *controller, const char *list, struct numbers *tasks)
+{
+    AUTO(strings) struct vector names = { 0 };
+    hostlist_expand(list, &names, NULL);
+    VECTOR_EACH (const char, name, &names) {
+        const struct node_entry *node = node_find(controller, name);
+        while (node && tasks->count <= node->position)
+            numbers_add(tasks, 0);
+        if (node)
+            tasks->items[node->position]++;
+    }
+}
+
+int fit_named_nodes(struct controller *controller, const struct lane *lane, const struct job_needs *needs,
+                    struct demand *demand, struct error *err)
+{
+    AUTO(bitset) struct bitset excluded = { 0 };
+    if (nodes_resolve(controller, needs->required_nodes, &demand->required, err) < 0 ||
+        nodes_resolve(controller, needs->excluded_nodes, &excluded, err) < 0)
+        return -1;
+    if (bitset_overlaps(&demand->required, &excluded))
+        return error_refuse(err, ERROR_INVALID_NODE_NAME, "A node is both asked for and excluded.");
+    bitset_assign(&demand->candidates, &lane->partition->members);
+    bitset_subtract(&demand->candidates, &excluded);
+    if (needs->max_nodes && bitset_count(&demand->required) > needs->max_nodes) { /* a list to choose from */
+        bitset_intersect(&demand->candidates, &demand->required);
+        bitset_cleanup(&demand->required);
+    } else if (string_after_fold(needs->distribution, "arbitrary")) {
+        count_listed_tasks(controller, needs->required_nodes, &demand->listed_tasks);
+    }
+    return 0;
+}
+
+int fit_build_demand(struct controller *controller, const struct lane *lane, const struct job_needs *needs,
+                     struct demand *demand, struct error *err)
+{
+    const struct partition *partition = lane->partition;
+    struct job_needs bounded = *needs;
+    if (!accounting_qos_has_flag(controller, needs->qos, "PartitionMinNodes"))
+        bounded.min_nodes =
+            MAX(needs->min_nodes, MIN(partition->min_nodes, needs->max_nodes ? needs->max_nodes : UNLIMITED));
+    demand->policy = lane->policy;
+    demand->policy.max_nodes =
+        accounting_qos_has_flag(controller, needs->qos, "PartitionMaxNodes") ? UNLIMITED : partition->max_nodes;
+    if (fit_named_nodes(controller, lane, needs, demand, err) < 0)
+        return -1;
+    return demand_build(demand, &controller->scheduler->fleet, &bounded, err);
+}
+
+bool fit_suits_nodes(struct scheduler *scheduler, const struct fit *fit, const struct bitset *nodes)
+{
+    AUTO(offers) struct offers shares = { 0 };
+    struct search search = { .fleet = &scheduler->fleet,
+                             .rules = { &fit->demand, &scheduler->topology },
+                             .nodes = nodes,
+                             .on_empty_machines = true };
+    return search_at(&search, &shares);
+}
+
+static void encode_key(const struct controller *controller, const struct lane *lane, const struct job_needs *needs,
+                       struct buffer *key)
+{
+    struct job_needs core = *needs;
+    core.uid = core.gid = core.time_limit_minutes = core.time_min_minutes = core.priority = 0;
+    core.switches = core.switches_wait_seconds = 0;
+    core.user_name = core.group_name = core.account = core.reservation = core.licenses = core.preferred_features = NULL;
+    core.deadline = core.nice = 0;
+    core.memory_defaulted = core.time_limit_defaulted = false;
+    core.partition = lane->partition->name;
+    if (lane->partition->max_nodes == UNLIMITED && lane->partition->min_nodes <= 1)
+        core.qos = NULL;
+    if (!controller->scheduler->settings.extra_constraints)
+        core.extra = NULL;
+    record_encode(key, &job_needs_type, &core, 0);
+}
+
+struct fit *fit_acquire(struct controller *controller, const struct lane *lane, const struct job_needs *needs)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    AUTO(buffer) struct buffer key = { 0 };
+    encode_key(controller, lane, needs, &key);
+    struct fit *fit = map_get_bytes(&scheduler->fits, key.data, key.length);
+    if (!fit) {
+        struct error err = { 0 };
+        fit = NEW(struct fit);
+        fit->key = STEAL(key);
+        fit->partition = lane->partition;
+        fit->possible = fit_build_demand(controller, lane, needs, &fit->demand, &err) == 0 &&
+                        fit_suits_nodes(scheduler, fit, &fit->demand.candidates);
+        map_put_bytes(&scheduler->fits, fit->key.data, fit->key.length, fit);
+    }
+    fit->references++;
+    return fit;
+}
+
+void fit_release(struct scheduler *scheduler, struct fit *fit)
+{
+    if (!fit || --fit->references)
+        return;
+    map_remove_bytes(&scheduler->fits, fit->key.data, fit->key.length);
+    demand_cleanup(&fit->demand);
+    buffer_cleanup(&fit->key);
+    bitset_cleanup(&fit->roomy);
+    free(fit->outage);
+    free(fit);
+}
+
+bool fit_has_room(struct controller *controller, struct fit *fit)
+{
+    struct fleet *fleet = &controller->scheduler->fleet;
+    const struct demand *demand = &fit->demand;
+    bool shares = demand->sharers > 1;
+    if (!fit->possible || (fleet->with_room_count < demand->min_nodes && !shares))
+        return false;
+    struct search search = { .fleet = fleet,
+                             .rules.demand = demand,
+                             .outlook = { controller->now, controller->now, controller->now + 1 },
+                             .partition = fit->partition };
+    FLEET_EACH_CHANGED (machine, fleet, fit->roomy_at) {
+        struct offer offer;
+        search.uid = machine->uid; /* whose node it is matters later, when there is a user to ask for */
+        bool roomy = (machine->has_room || (shares && bitset_has(&fleet->open, machine->position))) &&
+                     bitset_has(&demand->candidates, machine->position) && search_offer(&search, machine, &offer);
+        if (roomy != bitset_has(&fit->roomy, machine->position)) {
+            (roomy ? bitset_add : bitset_remove)(&fit->roomy, machine->position);
+            fit->roomy_count += roomy ? 1 : -1;
+        }
+    }
+    fit->roomy_at = fleet->version;
+    return fit->roomy_count >= demand->min_nodes;
+}
+
+const char *fit_outage(struct controller *controller, struct fit *fit)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    if (fit->outage_at == scheduler->service_epoch)
+        return fit->outage;
+    fit->outage_at = scheduler->service_epoch;
+    string_replace(&fit->outage, NULL);
+    AUTO(bitset) struct bitset nodes = { 0 };
+    bitset_assign(&nodes, &fit->demand.candidates);
+    bitset_intersect(&nodes, &scheduler->fleet.in_service);
+    if (bitset_equal(&nodes, &fit->demand.candidates) || fit_suits_nodes(scheduler, fit, &nodes))
+        return NULL;
+
+    bool lacks_required = !bitset_within(&fit->demand.required, &nodes);
+    if (!lacks_required &&
+        (!bitset_empty(&nodes) || !bitset_overlaps(&fit->partition->members, &scheduler->fleet.in_service)))
+        return fit->outage = string_copy(ALL_NODES_UNAVAILABLE);
+    bitset_assign(&nodes, lacks_required ? &fit->demand.required : &fit->demand.candidates);
+    bitset_subtract(&nodes, &scheduler->fleet.in_service);
+    AUTO(memory) char *names = nodes_fold(controller, &nodes);
+    return fit->outage = string_format("ReqNodeNotAvail, UnavailableNodes:%s", names);
+}

@@ -1,0 +1,126 @@
+#include "slurmctld/core/scheduling/licenses.h"
+
+#include "common/text/number.h"
+#include "slurmctld/core/scheduling/inventory.h"
+
+int licenses_parse(const char *text, struct vector *counts, struct error *err)
+{
+    AUTO(strings) struct vector items = strings_split(text, ",; ");
+    VECTOR_EACH (char, item, &items) {
+        char *number = item, *name = strsep(&number, ":*");
+        uint32_t count = 1;
+        if (!*name || strchr(name, '|') || (number && number_parse_u32(number, &count, NULL) < 0))
+            return error_refuse(err, ERROR_INVALID_LICENSES, "Write licenses as NAME[:COUNT], with commas between.");
+        tres_add(counts, name, count);
+    }
+    return 0;
+}
+
+void licenses_build(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    AUTO(tres_list) struct vector counts = { 0 };
+    licenses_parse(controller->configuration->licenses, &counts, NULL);
+    VECTOR_EACH (const struct tres, count, &counts) {
+        struct license *license = NEW(struct license);
+        license->name = string_copy(count->name);
+        license->ledger = (struct ledger){ .width = 1, .capacity.of = { count->count }, .free.of = { count->count } };
+        map_put_text(&scheduler->licenses, license->name, license);
+        vector_add(&scheduler->license_list, license);
+    }
+    VECTOR_EACH (const struct node_entry, node, &controller->nodes)
+        VECTOR_EACH (const struct holding, holding, &node->holdings)
+            licenses_hold(scheduler, holding->job, job_expected_end(controller, holding->job));
+}
+
+void licenses_discard(struct scheduler *scheduler)
+{
+    VECTOR_EACH (struct license, license, &scheduler->license_list) {
+        free(license->name);
+        ledger_cleanup(&license->ledger);
+        free(license);
+    }
+    vector_cleanup(&scheduler->license_list);
+    map_cleanup(&scheduler->licenses);
+}
+
+int licenses_resolve(const struct scheduler *scheduler, struct line *line, struct error *err)
+{
+    AUTO(tres_list) struct vector counts = { 0 };
+    if (licenses_parse(line->needs.licenses, &counts, err) < 0)
+        return -1;
+    free(line->licenses);
+    line->licenses = counts.count ? NEW_ARRAY(struct license_use, counts.count) : NULL;
+    line->license_count = 0;
+    VECTOR_EACH (const struct tres, count, &counts) {
+        struct license *license = map_get_text(&scheduler->licenses, count->name);
+        if (!license)
+            return error_refuse(err, ERROR_INVALID_LICENSES,
+                                "There is no license named %s; `scontrol show licenses` lists them.", count->name);
+        if (count->count > license->ledger.capacity.of[0])
+            return error_refuse(err, ERROR_INVALID_LICENSES,
+                                "%" PRIu64 " %s licenses asked for; the cluster has %" PRIu64 ".", count->count,
+                                count->name, license->ledger.capacity.of[0]);
+        line->licenses[line->license_count++] = (struct license_use){ license, count->count };
+    }
+    return 0;
+}
+
+/* Takes the job's claim out, if it has one, puts `claim` in, if that is given, and counts again. */
+static void replace_claim(struct ledger *ledger, const struct job *job, const struct claim *claim)
+{
+    uint64_t used = claim ? claim->amount.of[0] : 0;
+    for (uint32_t index = ledger->held.count; index-- > 0;) {
+        if (ledger->held.items[index].owner != job)
+            used += ledger->held.items[index].amount.of[0];
+        else if (index != --ledger->held.count)
+            ledger->held.items[index] = ledger->held.items[ledger->held.count];
+    }
+    if (claim)
+        claims_add(&ledger->held, claim);
+    ledger->free.of[0] = less_or_zero(ledger->capacity.of[0], used);
+}
+
+void licenses_hold(struct scheduler *scheduler, struct job *job, int64_t end)
+{
+    if (!job->needs->licenses)
+        return;
+    AUTO(tres_list) struct vector counts = { 0 };
+    licenses_parse(job->needs->licenses, &counts, NULL);
+    VECTOR_EACH (const struct tres, count, &counts) {
+        struct license *license = map_get_text(&scheduler->licenses, count->name);
+        if (license)
+            replace_claim(&license->ledger, job,
+                          &(struct claim){ .end = end, .owner = job, .amount.of = { count->count } });
+    }
+}
+
+void licenses_release(struct scheduler *scheduler, const struct job *job)
+{
+    if (job->needs->licenses)
+        VECTOR_EACH (struct license, license, &scheduler->license_list)
+            replace_claim(&license->ledger, job, NULL);
+}
+
+const struct license_use *licenses_lacking(const struct line *line, const struct outlook *outlook)
+{
+    for (uint32_t index = 0; index < line->license_count; index++) {
+        struct amount available;
+        ledger_available(&line->licenses[index].license->ledger, outlook, &available);
+        if (available.of[0] < line->licenses[index].count)
+            return &line->licenses[index];
+    }
+    return NULL;
+}
+
+bool licenses_wait(const struct line *line, struct outlook *outlook)
+{
+    for (const struct license_use *use; (use = licenses_lacking(line, outlook));) {
+        int64_t next = ledger_next_change(&use->license->ledger, outlook);
+        if (next >= TIME_NEVER)
+            return false;
+        outlook->end += next - outlook->start;
+        outlook->start = next;
+    }
+    return true;
+}

@@ -1,0 +1,275 @@
+#include "slurmctld/core/scheduling/pass.h"
+
+#include "slurmctld/core/job_life.h"
+#include "slurmctld/core/scheduling/fits.h"
+#include "slurmctld/core/scheduling/inventory.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/placing.h"
+#include "slurmctld/core/scheduling/plans.h"
+#include "slurmctld/core/scheduling/queue.h"
+
+#define EFFORT_OF_START 200
+#define EFFORT_OF_GRANT 20
+
+enum outcome {
+    OUTCOME_WAITS,
+    OUTCOME_STARTED,
+    OUTCOME_UNDECIDED, /* the slice ran out */
+};
+
+/* Starting */
+
+/* Accounting has seen the least that the job could take; whole cores and whole nodes can come to more. */
+static bool grants_exceed_limit(struct controller *controller, const struct spot *spot, const struct vector *grants)
+{
+    struct limit_block block;
+    AUTO(tres_list) struct vector tres = { 0 };
+    if (!configuration_has_accounting(controller->configuration))
+        return false;
+    grants_add_tres(grants, &tres);
+    job_needs_add_license_tres(&spot->line->needs, &tres);
+    if (!line_exceeds_limit(controller, spot->line, &tres, spot->minutes, &block))
+        return false;
+    spot->line->limit = block.reason;
+    controller->scheduler->version++;
+    return true;
+}
+
+static bool find_placement(struct controller *controller, struct spot *spot, struct placement *placement)
+{
+    AUTO(grant_list) struct vector grants = { 0 };
+    if (!spot_find_grants(controller, spot, &grants) || grants_exceed_limit(controller, spot, &grants))
+        return false;
+    struct rank rank = line_rank_of(controller->scheduler, spot->line, spot->job);
+    *placement = (struct placement){ spot->line->lane->partition, STEAL(grants), spot->minutes,
+                                     priority_clamp(rank.priority), spot->plans_ahead > 0 };
+    return true;
+}
+
+/* The line, and even its shape, may be gone afterwards. */
+static bool start(struct controller *controller, struct job *job, struct placement *placement, uint32_t plans_ahead)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    scheduler->fleet.effort += EFFORT_OF_START + EFFORT_OF_GRANT * (uint64_t)placement->grants.count;
+    plans_forget(scheduler, job);
+    if (plans_ahead < plans_count(scheduler))
+        plans_outdate(scheduler); /* it may have taken the room of some that are behind it */
+    scheduler->starting = true;
+    bool started = job_start(controller, job, placement);
+    scheduler->starting = false;
+    return started;
+}
+
+/* Puts a component on its machines until the next sync, so that the next component sees what is left. */
+static void pencil_in(struct controller *controller, const struct spot *spot, const struct placement *placement)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    struct tenant tenant = { (void *)spot->job, .partition = placement->partition, .uid = spot->job->needs->uid,
+                             .sharers = spot->search.rules.demand->sharers, .end = spot->search.outlook.end };
+    for (uint32_t index = 0; index < spot->shares.count; index++) {
+        struct machine *machine = &scheduler->fleet.machines[spot->shares.items[index].position];
+        tenant.grant = placement->grants.items[index];
+        machine_add_tenant(machine, &tenant, spot->line->lane->policy.count_memory);
+        fleet_settle(&scheduler->fleet, machine);
+        inventory_note_node(scheduler, machine->position);
+    }
+    licenses_hold(scheduler, tenant.owner, tenant.end);
+}
+
+/* On nodes of its own if it can be, and otherwise beside the components before it. */
+static bool place_component(struct controller *controller, struct job *job, uint32_t plans_ahead, struct bitset *taken,
+                            struct placement *placement)
+{
+    const struct bitset *closed = &controller->scheduler->closed_nodes;
+    for (int shared = 0; shared <= (job->het_offset > 0); shared++) {
+        VECTOR_EACH (struct line, line, queue_lines_of_job(controller, job)) {
+            AUTO(spot) struct spot spot = { line, job, plans_ahead, HEED_COMMITMENTS, shared ? closed : taken };
+            if (!line->barrier && !line_limit(controller, line) && find_placement(controller, &spot, placement)) {
+                pencil_in(controller, &spot, placement);
+                spot_add_nodes(&spot, taken);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool start_components(struct controller *controller, struct job *leader, uint32_t plans_ahead)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    AUTO(vector) struct vector components = job_components(controller, leader);
+    AUTO(memory) struct placement *placements = NEW_ARRAY(struct placement, components.count);
+    AUTO(bitset) struct bitset taken = { 0 };
+    bitset_assign(&taken, &scheduler->closed_nodes);
+    uint32_t placed = 0;
+    while (placed < components.count &&
+           place_component(controller, components.items[placed], plans_ahead, &taken, &placements[placed]))
+        placed++;
+    bool complete = placed == components.count;
+    while (placed--) {
+        licenses_release(scheduler, components.items[placed]);
+        if (complete)
+            start(controller, components.items[placed], &placements[placed], plans_ahead);
+        grant_list_cleanup(&placements[placed].grants);
+    }
+    inventory_sync(controller);
+    return complete;
+}
+
+/* Remembering failures */
+
+static bool failure_is_telling(const struct scheduler *scheduler, const struct line *line)
+{
+    const struct job_needs *needs = &line->needs;
+    return !line->preferred_fit && !needs->licenses && !needs->switches && !needs->deadline &&
+           scheduler->settings.backfill;
+}
+
+static bool failure_is_general(const struct scheduler *scheduler, const struct line *line)
+{
+    return !line->needs.reservation && !scheduler->keeps_nodes_for_users &&
+           line->needs.sharing != SHARING_EXCLUSIVE_USER && !line->lane->partition->exclusive_user;
+}
+
+/* Whether the line has failed before, and no machine that has changed since has anything to offer it. */
+static bool nothing_has_helped(struct controller *controller, struct spot *spot)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    struct line *line = spot->line;
+    bool prepared = false;
+    if (!line->failed_at || line->failed_epoch != scheduler->epoch)
+        return false;
+    FLEET_EACH_CHANGED (machine, &scheduler->fleet, line->failed_at) {
+        struct offer offer;
+        if (!bitset_has(&line->fit->roomy, machine->position))
+            continue;
+        if (!prepared)
+            spot_prepare(controller, spot, line->fit, &(struct bitset){ 0 }, controller->now,
+                         line_shortest_minutes(controller, line, controller->now));
+        prepared = true;
+        if (search_offer(&spot->search, machine, &offer))
+            return false;
+    }
+    return true;
+}
+
+static bool easier_line_has_failed(struct controller *controller, const struct spot *spot)
+{
+    const struct scheduler *scheduler = controller->scheduler;
+    const struct fit *fit = spot->line->fit;
+    return fit->failure.fleet_version == scheduler->fleet.version && fit->failure.epoch == scheduler->epoch &&
+           spot->plans_ahead >= fit->failure.plans_ahead && failure_is_general(scheduler, spot->line) &&
+           line_shortest_minutes(controller, spot->line, controller->now) >= fit->failure.minutes;
+}
+
+static enum outcome note_failure(const struct scheduler *scheduler, struct line *line)
+{
+    line->failed_at = scheduler->fleet.version;
+    line->failed_epoch = scheduler->epoch;
+    return OUTCOME_WAITS;
+}
+
+static void note_general_failure(struct controller *controller, const struct spot *spot)
+{
+    const struct scheduler *scheduler = controller->scheduler;
+    struct fit *fit = spot->line->fit;
+    fit->failure.fleet_version = scheduler->fleet.version;
+    fit->failure.epoch = scheduler->epoch;
+    fit->failure.minutes = line_shortest_minutes(controller, spot->line, controller->now);
+    fit->failure.plans_ahead = spot->plans_ahead;
+}
+
+/* Going down the queue */
+
+static enum outcome try_line(struct controller *controller, struct line *line, uint64_t effort_limit)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    if (line->barrier || !line_has_room(controller, line))
+        return OUTCOME_WAITS;
+    struct job *job = group_first_job(line->group);
+    AUTO(spot)
+    struct spot spot = { line, job, plans_ahead_of(scheduler, job, &line->rank), HEED_COMMITMENTS,
+                         &scheduler->closed_nodes };
+    bool telling = !job->het_id && failure_is_telling(scheduler, line);
+    if (telling && (easier_line_has_failed(controller, &spot) || nothing_has_helped(controller, &spot)))
+        return note_failure(scheduler, line);
+    if (line_limit(controller, line))
+        return OUTCOME_WAITS;
+    if (!plans_extend(controller, &line->rank, effort_limit))
+        return OUTCOME_UNDECIDED;
+    spot.plans_ahead = plans_ahead_of(scheduler, job, &line->rank);
+    if (job->het_id)
+        return start_components(controller, job, spot.plans_ahead) ? OUTCOME_STARTED : OUTCOME_WAITS;
+
+    struct placement placement;
+    if (find_placement(controller, &spot, &placement))
+        return start(controller, job, &placement, spot.plans_ahead) ? OUTCOME_STARTED : OUTCOME_WAITS;
+    if (!telling || line->limit)
+        return OUTCOME_WAITS;
+    if (failure_is_general(scheduler, line))
+        note_general_failure(controller, &spot);
+    return note_failure(scheduler, line);
+}
+
+/* Without backfill, a job that waits for nodes keeps all behind it off its partition's nodes. */
+static void close_lane(struct controller *controller, struct line *line)
+{
+    struct outlook present = { controller->now, controller->now, controller->now + 1 };
+    if (line->barrier || line->needs.reservation || line_limit(controller, line) || fit_outage(controller, line->fit) ||
+        licenses_lacking(line, &present))
+        return;
+    line->lane->closed = true;
+    bitset_unite(&controller->scheduler->closed_nodes, &line->lane->partition->members);
+}
+
+static void begin_pass(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    queue_review(controller);
+    scheduler->pass_wanted = false;
+    scheduler->pass_under_way = true;
+    scheduler->pass_cursor = RANK_FIRST;
+    bitset_clear(&scheduler->closed_nodes);
+    VECTOR_EACH (struct lane, lane, &scheduler->lanes)
+        lane->closed = false;
+    plans_refresh(controller);
+    controller->counters.scheduling.count++;
+    controller->counters.scheduling.last_time = controller->now;
+}
+
+void pass_work(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    uint64_t effort_limit = scheduler->fleet.effort + EFFORT_PER_SLICE;
+    bool started_any = false;
+    inventory_sync(controller);
+    if (!scheduler->pass_under_way)
+        begin_pass(controller);
+    for (uint32_t position = queue_position(scheduler, &scheduler->pass_cursor); position < scheduler->order.count;) {
+        struct line *line = scheduler->order.items[position++];
+        if (line->lane->closed && !line->needs.reservation)
+            continue;
+        scheduler->pass_cursor = line->rank;
+        controller->counters.shapes_considered++;
+        enum outcome outcome =
+            scheduler->fleet.effort < effort_limit ? try_line(controller, line, effort_limit) : OUTCOME_UNDECIDED;
+        if (outcome == OUTCOME_UNDECIDED) {
+            /* A line that keeps starting jobs must not hide what has arrived, or come free, for those ahead of it. */
+            scheduler->pass_under_way = !(started_any && scheduler->pass_wanted);
+            return;
+        }
+        if (outcome == OUTCOME_STARTED) {
+            started_any = true;
+            inventory_sync(controller);
+            plans_refresh(controller);
+            position = queue_position(scheduler, &scheduler->pass_cursor);
+        } else if (!scheduler->settings.backfill) {
+            close_lane(controller, line);
+        }
+    }
+    scheduler->pass_under_way = false;
+    if (scheduler->order.count && scheduler->settings.priority.weights[FACTOR_AGE] > 0)
+        scheduler_want_pass_at(controller,
+                               controller->now_ms +
+                                   MAX(controller->configuration->priority_period_minutes, 1) * INT64_C(60000));
+}

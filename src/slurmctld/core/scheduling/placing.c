@@ -1,0 +1,155 @@
+#include "slurmctld/core/scheduling/placing.h"
+
+#include "sched/binding.h"
+#include "slurmctld/core/scheduling/fits.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/lines.h"
+
+void spot_cleanup(struct spot *spot)
+{
+    bitset_cleanup(&spot->nodes);
+    offers_cleanup(&spot->shares);
+}
+
+void spot_add_nodes(const struct spot *spot, struct bitset *nodes)
+{
+    OFFERS_EACH (share, &spot->shares)
+        bitset_add(nodes, share->position);
+}
+
+/* --switches holds for as long as the job is willing, and allowed, to wait for it. */
+static uint32_t leaves_allowed(struct controller *controller, const struct spot *spot)
+{
+    const struct job_needs *needs = &spot->line->needs;
+    int64_t most = controller->scheduler->settings.switch_wait_seconds;
+    int64_t until = (spot->job ? spot->job->eligible_time : controller->now) +
+                    (needs->switches_wait_seconds ? MIN(needs->switches_wait_seconds, most) : most);
+    if (!needs->switches || until <= controller->now)
+        return 0;
+    scheduler_want_pass_at(controller, until * 1000);
+    return needs->switches;
+}
+
+static void set_minutes(const struct controller *controller, struct spot *spot, uint32_t minutes)
+{
+    struct outlook *outlook = &spot->search.outlook;
+    /* Part of this second has gone, and the job gets its limit in full. */
+    int64_t from = outlook->start > controller->now ? outlook->start : DIVIDE_UP(controller->now_ms, 1000);
+    spot->minutes = minutes;
+    outlook->end = from + minutes_to_seconds(minutes);
+}
+
+void spot_prepare(struct controller *controller, struct spot *spot, const struct fit *fit, const struct bitset *nodes,
+                  int64_t start, uint32_t minutes)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    const struct line *line = spot->line;
+    bitset_assign(&spot->nodes, nodes);
+    bitset_intersect(&spot->nodes, &fit->demand.candidates);
+    if (spot->avoided)
+        bitset_subtract(&spot->nodes, spot->avoided);
+    spot->search = (struct search){
+        .fleet = &scheduler->fleet,
+        .rules = { &fit->demand, &scheduler->topology, leaves_allowed(controller, spot) },
+        .nodes = &spot->nodes,
+        .outlook = { controller->now, start, .heeded_kinds = spot->heeded_kinds, .plans_ahead = spot->plans_ahead },
+        .partition = line->lane->partition,
+        .uid = line->needs.uid,
+        .keeps_others_out = line->needs.sharing == SHARING_EXCLUSIVE_USER || line->lane->partition->exclusive_user,
+        .packs_in_time = spot->plans_ahead > 0,
+    };
+    set_minutes(controller, spot, minutes);
+}
+
+static bool fits_for(struct controller *controller, struct spot *spot, uint32_t minutes)
+{
+    struct limit_block block;
+    const struct line *line = spot->line;
+    set_minutes(controller, spot, minutes);
+    return !licenses_lacking(line, &spot->search.outlook) && search_at(&spot->search, &spot->shares) &&
+           !(line->needs.time_min_minutes && minutes > line->needs.time_min_minutes &&
+             line_exceeds_limit(controller, line, &line->tres, minutes, &block));
+}
+
+/* With --time-min, the longest limit for which there is room. */
+static bool find_now_with(struct controller *controller, struct spot *spot, struct fit *fit)
+{
+    uint32_t low = line_shortest_minutes(controller, spot->line, controller->now);
+    uint32_t high = line_longest_minutes(controller, spot->line, controller->now);
+    if (!fit || !high || !fit_has_room(controller, fit))
+        return false;
+    spot_prepare(controller, spot, fit, &fit->roomy, controller->now, high);
+    if (fits_for(controller, spot, high))
+        return true;
+    if (low == high || !fits_for(controller, spot, low))
+        return false;
+    for (high = MIN(high - 1, YEAR_SECONDS / 60); low < high;) {
+        uint32_t middle = high - (high - low) / 2;
+        if (fits_for(controller, spot, middle))
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return fits_for(controller, spot, low);
+}
+
+bool line_has_room(struct controller *controller, struct line *line)
+{
+    bool preferred = line->preferred_fit && fit_has_room(controller, line->preferred_fit);
+    return fit_has_room(controller, line->fit) || preferred;
+}
+
+bool spot_find_now(struct controller *controller, struct spot *spot)
+{
+    return find_now_with(controller, spot, spot->line->preferred_fit) ||
+           find_now_with(controller, spot, spot->line->fit);
+}
+
+/* Returns the position of a machine whose free cores are too far from its free devices, or BITSET_END. */
+static uint32_t make_grants(const struct spot *spot, struct vector *grants)
+{
+    OFFERS_EACH (share, &spot->shares) {
+        struct portion portion;
+        search_portion(&spot->search, share, &portion);
+        struct grant *grant = binding_make_grant(
+            spot->search.rules.demand, &spot->search.fleet->machines[share->position], &portion, share->tasks);
+        if (!grant) {
+            grant_list_cleanup(grants);
+            return share->position;
+        }
+        vector_add(grants, grant);
+    }
+    return BITSET_END;
+}
+
+bool spot_find_grants(struct controller *controller, struct spot *spot, struct vector *grants)
+{
+    if (!spot_find_now(controller, spot))
+        return false;
+    for (uint32_t unfit; (unfit = make_grants(spot, grants)) != BITSET_END;) {
+        bitset_remove(&spot->nodes, unfit);
+        if (!search_at(&spot->search, &spot->shares))
+            return false;
+    }
+    return true;
+}
+
+bool spot_find_earliest(struct controller *controller, struct spot *spot, int64_t not_before, int64_t latest)
+{
+    const struct line *line = spot->line;
+    struct outlook *outlook = &spot->search.outlook;
+    int64_t start = MAX(not_before, controller->now);
+    uint32_t minutes = line_shortest_minutes(controller, line, start);
+    if (!minutes || !line->fit->possible)
+        return false;
+    if (line->needs.deadline)
+        latest = MIN(latest, line->needs.deadline - minutes_to_seconds(minutes));
+    spot_prepare(controller, spot, line->fit, &controller->scheduler->fleet.in_service, start, minutes);
+    spot->search.packs_in_time = true;
+    outlook->end = start + minutes_to_seconds(minutes);
+    do {
+        if (!licenses_wait(line, outlook) || !search_earliest(&spot->search, latest, &spot->shares))
+            return false;
+    } while (licenses_lacking(line, outlook));
+    return true;
+}

@@ -1,0 +1,36 @@
+/* Finds a place for one job of a line, now or as early as can be, with licenses, --prefer and --time-min. */
+#pragma once
+
+#include "slurmctld/core/scheduling/state.h"
+
+/* The caller sets the first five, and a search that succeeds sets the rest. */
+struct spot {
+    struct line *line;
+    const struct job *job; /* NULL for one that is only imagined */
+    uint32_t plans_ahead;
+    uint32_t heeded_kinds;
+    const struct bitset *avoided; /* may be NULL */
+
+    struct search search;
+    struct bitset nodes; /* what the search points to */
+    struct offers shares;
+    uint32_t minutes;
+};
+
+#define HEED_COMMITMENTS (CLAIM_RESERVATION | CLAIM_MAINTENANCE | CLAIM_PLAN)
+#define HEED_EVERYTHING (HEED_COMMITMENTS | CLAIM_ESTIMATE)
+
+void spot_cleanup(struct spot *spot);
+
+/* Sets up the search for a start at that time, among those of `nodes` that the job may use. */
+void spot_prepare(struct controller *controller, struct spot *spot, const struct fit *fit, const struct bitset *nodes,
+                  int64_t start, uint32_t minutes);
+/* Whether fit_has_room() holds for either of the line's fits. */
+bool line_has_room(struct controller *controller, struct line *line);
+
+bool spot_find_now(struct controller *controller, struct spot *spot);
+bool spot_find_earliest(struct controller *controller, struct spot *spot, int64_t not_before, int64_t latest);
+/* Finds a spot now, and the cores and devices in it. Fills a vector of struct grant. */
+bool spot_find_grants(struct controller *controller, struct spot *spot, struct vector *grants);
+
+void spot_add_nodes(const struct spot *spot, struct bitset *nodes);

@@ -1,0 +1,360 @@
+#include "slurmctld/core/scheduling/plans.h"
+
+#include "slurmctld/core/scheduling/fits.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/placing.h"
+#include "slurmctld/core/scheduling/queue.h"
+
+#define ESTIMATES_MAX 200
+#define ESTIMATES_EFFORT_MAX (50 * EFFORT_PER_MS)
+#define EFFORT_OF_PLAN 40
+#define HET_ROUNDS_MAX 16
+
+/* A job that stands behind a planned one in its line, and so has a turn of its own. */
+struct follower {
+    struct rank rank;
+    uint32_t job_id;
+    const struct lane *lane;
+};
+
+struct planner {
+    struct vector plans; /* by `order`: plans in order of rank, and then estimates */
+    uint32_t binding_count;
+    struct map by_job;
+
+    enum claim_kind making; /* CLAIM_PLAN, then CLAIM_ESTIMATE, and CLAIM_HELD once both are complete */
+    struct rank cursor;     /* every job up to here has had its turn */
+    struct vector followers;
+
+    bool outdated;
+    bool estimates_wanted;
+    int64_t first_start;
+    uint64_t effort; /* that these plans have taken */
+    int64_t rest_until_ms;
+};
+
+static void rewind_to(struct planner *planner, enum claim_kind making)
+{
+    VECTOR_EACH (struct follower, follower, &planner->followers)
+        free(follower);
+    vector_cleanup(&planner->followers);
+    planner->making = making;
+    planner->cursor = RANK_FIRST;
+}
+
+struct planner *planner_new(void)
+{
+    struct planner *planner = NEW(struct planner);
+    rewind_to(planner, CLAIM_PLAN);
+    planner->first_start = TIME_NEVER;
+    return planner;
+}
+
+void planner_free(struct planner *planner)
+{
+    rewind_to(planner, CLAIM_PLAN);
+    vector_cleanup(&planner->plans);
+    map_cleanup(&planner->by_job);
+    free(planner);
+}
+
+struct plan *plans_find(const struct scheduler *scheduler, uint32_t job_id)
+{
+    return map_get(&scheduler->planner->by_job, job_id);
+}
+
+uint32_t plans_count(const struct scheduler *scheduler)
+{
+    return scheduler->planner->plans.count;
+}
+
+/* Giving up */
+
+static void unbook(struct scheduler *scheduler, struct plan *plan, const void *owner)
+{
+    BITSET_EACH (position, &plan->nodes)
+        ledger_cancel(&scheduler->fleet.machines[position].ledger, CLAIM_PLAN | CLAIM_ESTIMATE, owner);
+    VECTOR_EACH (struct license, license, &scheduler->license_list)
+        ledger_cancel(&license->ledger, CLAIM_PLAN | CLAIM_ESTIMATE, owner);
+    bitset_cleanup(&plan->nodes);
+    free(STEAL(plan->node_list));
+    if (plans_find(scheduler, plan->job_id) == plan)
+        map_remove(&scheduler->planner->by_job, plan->job_id);
+}
+
+void plans_drop(struct scheduler *scheduler)
+{
+    struct planner *planner = scheduler->planner;
+    VECTOR_EACH (struct plan, plan, &planner->plans) {
+        unbook(scheduler, plan, NULL);
+        plan->lane->plan_count = 0;
+        free(plan);
+    }
+    scheduler->epoch += planner->binding_count > 0;
+    planner->plans.count = planner->binding_count = 0;
+    planner->outdated = planner->estimates_wanted = false;
+    planner->first_start = TIME_NEVER;
+    planner->effort = 0;
+    rewind_to(planner, CLAIM_PLAN);
+}
+
+/* The emptied plan keeps its place, as claims name plans by their order. */
+bool plans_forget(struct scheduler *scheduler, const struct job *job)
+{
+    struct plan *plan = plans_find(scheduler, job->id);
+    for (uint32_t offset = 0; plan && offset < MAX(job->het_size, 1); offset++)
+        if (plans_find(scheduler, job->id + offset))
+            unbook(scheduler, plans_find(scheduler, job->id + offset), plans_find(scheduler, job->id + offset));
+    scheduler->planner->outdated |= plan != NULL;
+    return plan;
+}
+
+void plans_outdate(struct scheduler *scheduler)
+{
+    scheduler->planner->outdated = true;
+}
+
+void plans_note_arrival(struct scheduler *scheduler, const struct rank *rank)
+{
+    struct planner *planner = scheduler->planner;
+    planner->outdated |= planner->making != CLAIM_PLAN || rank_compare(rank, &planner->cursor) <= 0;
+}
+
+void plans_rerank(struct controller *controller, bool order_changed)
+{
+    struct planner *planner = controller->scheduler->planner;
+    VECTOR_EACH (struct plan, plan, &planner->plans) {
+        const struct job *job = job_find(controller, plan->job_id);
+        if (!job || !job_queued(job) || bitset_empty(&plan->nodes))
+            continue;
+        VECTOR_EACH (const struct line, line, queue_lines_of_job(controller, job))
+            if (line->rank.serial == plan->rank.serial)
+                plan->rank = line_rank_of(controller->scheduler, line, job);
+    }
+    /* Jobs that have plans keep them, so going over the queue again costs little. */
+    planner->outdated |= order_changed || planner->making != CLAIM_PLAN;
+    if (planner->making == CLAIM_PLAN)
+        rewind_to(planner, CLAIM_PLAN);
+}
+
+void plans_refresh(struct controller *controller)
+{
+    struct planner *planner = controller->scheduler->planner;
+    if (!planner->outdated && controller->now <= planner->first_start)
+        return;
+    if (controller->now_ms >= planner->rest_until_ms)
+        plans_drop(controller->scheduler);
+    else
+        scheduler_want_pass_at(controller, planner->rest_until_ms);
+}
+
+uint32_t plans_ahead_of(const struct scheduler *scheduler, const struct job *job, const struct rank *rank)
+{
+    const struct planner *planner = scheduler->planner;
+    const struct plan *own = job && planner->binding_count ? plans_find(scheduler, job->id) : NULL;
+    uint32_t count = own ? MIN(own->order, planner->binding_count) : planner->binding_count;
+    while (count && (rank_compare(&((const struct plan *)planner->plans.items[count - 1])->rank, rank) >= 0 ||
+                     bitset_empty(&((const struct plan *)planner->plans.items[count - 1])->nodes)))
+        count--;
+    return count;
+}
+
+/* Making */
+
+static void book(struct scheduler *scheduler, const struct spot *spot, const struct rank *rank)
+{
+    struct planner *planner = scheduler->planner;
+    const struct outlook *outlook = &spot->search.outlook;
+    struct plan *plan = NEW(struct plan);
+    *plan = (struct plan){ spot->job->id,    planner->making, planner->plans.count, *rank,
+                           spot->line->lane, outlook->start,  outlook->end };
+    struct claim claim = { plan->kind, plan->order, plan->start, plan->end, plan };
+    OFFERS_EACH (share, &spot->shares) {
+        struct portion portion;
+        search_portion(&spot->search, share, &portion);
+        claim.amount = portion.amount;
+        claim.amount.of[AMOUNT_CPUS] /= spot->search.rules.demand->sharers;
+        claims_add(&scheduler->fleet.machines[share->position].ledger.booked, &claim);
+    }
+    for (uint32_t index = 0; index < spot->line->license_count; index++) {
+        claim.amount.of[0] = spot->line->licenses[index].count;
+        claims_add(&spot->line->licenses[index].license->ledger.booked, &claim);
+    }
+    spot_add_nodes(spot, &plan->nodes);
+    vector_add(&planner->plans, plan);
+    map_put(&planner->by_job, plan->job_id, plan);
+    planner->first_start = MIN(planner->first_start, plan->start);
+    planner->binding_count += plan->kind == CLAIM_PLAN;
+    plan->lane->plan_count += plan->kind == CLAIM_PLAN && !spot->job->het_offset;
+}
+
+static bool could_run(struct controller *controller, struct line *line)
+{
+    return !line->barrier && !fit_outage(controller, line->fit) && !line_limit(controller, line);
+}
+
+/* In whichever of its partitions it can start first. */
+static bool find_best_spot(struct controller *controller, const struct job *job, int64_t not_before,
+                           const struct bitset *avoided, struct spot *best)
+{
+    const struct scheduler *scheduler = controller->scheduler;
+    int64_t latest = controller->now +
+                     (scheduler->planner->making == CLAIM_PLAN ? scheduler->settings.window_seconds : 4 * YEAR_SECONDS);
+    bool found = false;
+    VECTOR_EACH (struct line, line, queue_lines_of_job(controller, job)) {
+        AUTO(spot) struct spot spot = { line, job, scheduler->planner->plans.count, HEED_EVERYTHING, avoided };
+        if (!could_run(controller, line) || !spot_find_earliest(controller, &spot, not_before, latest))
+            continue;
+        spot_cleanup(best);
+        *best = STEAL(spot);
+        latest = best->search.outlook.start - 1;
+        found = true;
+    }
+    return found;
+}
+
+/* A heterogeneous job's components start together, so each in turn may put the start off for all. */
+static bool find_common_start(struct controller *controller, const struct vector *components, struct spot *spots)
+{
+    int64_t start = controller->now;
+    for (int round = 0; round < HET_ROUNDS_MAX; round++) {
+        AUTO(bitset) struct bitset taken = { 0 };
+        bool agreed = true;
+        for (uint32_t index = 0; index < components->count; index++) {
+            const struct job *job = components->items[index];
+            if (!find_best_spot(controller, job, start, &taken, &spots[index]) &&
+                (!index || !find_best_spot(controller, job, start, NULL, &spots[index])))
+                return false;
+            agreed &= !index || spots[index].search.outlook.start == start;
+            start = spots[index].search.outlook.start;
+            spot_add_nodes(&spots[index], &taken);
+        }
+        if (agreed)
+            return true;
+    }
+    return false;
+}
+
+static bool make_plan(struct controller *controller, struct job *job, const struct rank *rank)
+{
+    AUTO(vector) struct vector components = job_components(controller, job);
+    AUTO(memory) struct spot *spots = NEW_ARRAY(struct spot, components.count);
+    bool found = find_common_start(controller, &components, spots);
+    for (struct spot *spot = spots; spot < spots + components.count; spot++) {
+        if (found)
+            book(controller->scheduler, spot, rank);
+        spot_cleanup(spot);
+    }
+    controller->scheduler->fleet.effort += EFFORT_OF_PLAN;
+    return found;
+}
+
+static bool deserves_plan(struct controller *controller, struct line *line, const struct job *job,
+                          const struct rank *rank)
+{
+    const struct scheduler_settings *settings = &controller->scheduler->settings;
+    if (controller->scheduler->planner->making == CLAIM_ESTIMATE)
+        return could_run(controller, line);
+    return line->lane->plan_count < settings->plan_depth &&
+           controller->now - job->eligible_time >= settings->plan_age_seconds &&
+           priority_clamp(rank->priority) >= settings->plan_priority && could_run(controller, line) &&
+           !accounting_qos_has_flag(controller, line->needs.qos, "NoReserve");
+}
+
+static void take_turn(struct controller *controller, struct line *line, struct job *job, const struct rank *rank)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    struct vector *followers = &scheduler->planner->followers;
+    if (!plans_find(scheduler, job->id) &&
+        !(deserves_plan(controller, line, job, rank) && make_plan(controller, job, rank)))
+        return;
+    const struct job *next = queue_next_job(job);
+    if (!next)
+        return;
+    struct follower follower = { line_rank_of(scheduler, line, next), next->id, line->lane };
+    uint32_t place = followers->count;
+    while (place && rank_compare(&((const struct follower *)followers->items[place - 1])->rank, &follower.rank) > 0)
+        place--;
+    vector_insert(followers, place, memory_copy(&follower, sizeof follower));
+}
+
+static void take_follower_turn(struct controller *controller)
+{
+    AUTO(memory) struct follower *follower = vector_remove_at(&controller->scheduler->planner->followers, 0);
+    struct job *job = job_find(controller, follower->job_id);
+    if (job && job_queued(job))
+        VECTOR_EACH (struct line, line, queue_lines_of_job(controller, job))
+            if (line->lane == follower->lane)
+                take_turn(controller, line, job, &follower->rank);
+}
+
+static bool has_enough_estimates(const struct planner *planner)
+{
+    return planner->making == CLAIM_ESTIMATE &&
+           (planner->plans.count >= planner->binding_count + ESTIMATES_MAX || planner->effort > ESTIMATES_EFFORT_MAX);
+}
+
+/* Gives each job ahead of `until` its turn, merging the lines' first jobs with the followers. */
+static bool take_turns(struct controller *controller, const struct rank *until, uint64_t effort_limit)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    struct planner *planner = scheduler->planner;
+    for (uint32_t position = queue_position(scheduler, &planner->cursor); !has_enough_estimates(planner);) {
+        struct line *line = position < scheduler->order.count ? scheduler->order.items[position] : NULL;
+        const struct follower *follower = planner->followers.count ? planner->followers.items[0] : NULL;
+        if (follower && line && rank_compare(&line->rank, &follower->rank) <= 0)
+            follower = NULL;
+        const struct rank *rank = follower ? &follower->rank : line ? &line->rank : NULL;
+        if (!rank || rank_compare(rank, until) >= 0)
+            break;
+        if (scheduler->fleet.effort >= effort_limit)
+            return false;
+        uint64_t effort = scheduler->fleet.effort;
+        bool fresh = rank_compare(rank, &planner->cursor) > 0;
+        planner->cursor = fresh ? *rank : planner->cursor;
+        if (follower)
+            take_follower_turn(controller);
+        else if (position++, fresh)
+            take_turn(controller, line, group_first_job(line->group), &line->rank);
+        planner->effort += scheduler->fleet.effort - effort;
+        if (scheduler->fleet.effort > effort)
+            planner->rest_until_ms = controller->now_ms + (int64_t)(planner->effort / EFFORT_PER_MS_OF_REST);
+    }
+    return true;
+}
+
+bool plans_extend(struct controller *controller, const struct rank *until, uint64_t effort_limit)
+{
+    const struct scheduler *scheduler = controller->scheduler;
+    return scheduler->planner->making != CLAIM_PLAN || !scheduler->settings.plan_depth ||
+           take_turns(controller, until, effort_limit);
+}
+
+bool plans_want_work(const struct scheduler *scheduler)
+{
+    return scheduler->planner->estimates_wanted;
+}
+
+void plans_work(struct controller *controller)
+{
+    struct planner *planner = controller->scheduler->planner;
+    uint64_t effort_limit = controller->scheduler->fleet.effort + EFFORT_PER_SLICE;
+    if (planner->making == CLAIM_PLAN && plans_extend(controller, &RANK_LAST, effort_limit))
+        rewind_to(planner, CLAIM_ESTIMATE);
+    if (planner->making == CLAIM_ESTIMATE && take_turns(controller, &RANK_LAST, effort_limit))
+        rewind_to(planner, CLAIM_HELD);
+    planner->estimates_wanted = planner->making != CLAIM_HELD;
+}
+
+void plans_request_estimates(struct controller *controller)
+{
+    struct planner *planner = controller->scheduler->planner;
+    if (planner->estimates_wanted)
+        return;
+    bool had_plans = planner->binding_count;
+    plans_refresh(controller);
+    if (had_plans && !planner->binding_count)
+        scheduler_want_pass(controller->scheduler); /* the new plans may leave room that the old ones did not */
+    if (planner->making != CLAIM_HELD)
+        plans_work(controller);
+}

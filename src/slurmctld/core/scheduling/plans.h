@@ -1,0 +1,45 @@
+/* Plans: the starts that waiting jobs are promised, booked in the ledgers so that no job behind them takes their room.
+ * They are made in order of rank, and only when a job further back could start or someone asks for an estimate. */
+#pragma once
+
+#include "slurmctld/core/scheduling/state.h"
+
+struct plan {
+    uint32_t job_id;
+    enum claim_kind kind; /* CLAIM_PLAN or CLAIM_ESTIMATE */
+    uint32_t order;
+    struct rank rank;
+    struct lane *lane;
+    int64_t start, end;
+    struct bitset nodes;
+    char *node_list; /* once someone has asked */
+};
+
+struct planner *planner_new(void);
+void planner_free(struct planner *planner);
+
+/* Something has changed that could move plans forward. They hold until plans_refresh() drops them. */
+void plans_outdate(struct scheduler *scheduler);
+void plans_note_arrival(struct scheduler *scheduler, const struct rank *rank);
+/* After priorities have been reckoned anew. */
+void plans_rerank(struct controller *controller, bool order_changed);
+/* Drops outdated plans, unless the scheduler is still resting from having made them. */
+void plans_refresh(struct controller *controller);
+void plans_drop(struct scheduler *scheduler);
+/* Says whether the job had a plan. */
+bool plans_forget(struct scheduler *scheduler, const struct job *job);
+
+/* Plans for the jobs ahead of this rank. False if it stopped short, as the fleet's effort had reached `effort_limit`.
+ */
+bool plans_extend(struct controller *controller, const struct rank *until, uint64_t effort_limit);
+/* How many plans a job of this rank has to heed. `job` may be NULL. */
+uint32_t plans_ahead_of(const struct scheduler *scheduler, const struct job *job, const struct rank *rank);
+
+/* Does a slice of planning for the whole queue, with estimates for jobs that get no plan, and has the rest done in the
+ * scheduler's own time. */
+void plans_request_estimates(struct controller *controller);
+bool plans_want_work(const struct scheduler *scheduler);
+void plans_work(struct controller *controller);
+
+struct plan *plans_find(const struct scheduler *scheduler, uint32_t job_id);
+uint32_t plans_count(const struct scheduler *scheduler);

@@ -1,0 +1,281 @@
+#include "slurmctld/core/scheduling/queue.h"
+
+#include "slurmctld/core/scheduling/inventory.h"
+#include "slurmctld/core/scheduling/plans.h"
+
+/* Ages are reckoned anew when they have grown by this part of PriorityMaxAge, or after PriorityCalcPeriod. */
+#define AGE_STEPS 1000
+
+/* The order of lines */
+
+uint32_t queue_position(const struct scheduler *scheduler, const struct rank *rank)
+{
+    uint32_t low = 0, high = scheduler->order.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (rank_compare(&((const struct line *)scheduler->order.items[middle])->rank, rank) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void rank_line(struct controller *controller, struct line *line)
+{
+    line_review(controller, line);
+    line->rank = line_rank_of(controller->scheduler, line, group_first_job(line->group));
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    return rank_compare(&((const struct line *)left)->rank, &((const struct line *)right)->rank);
+}
+
+/* After the group's first job has changed. */
+static void reorder_group(struct controller *controller, struct scheduler_shape *group)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    VECTOR_EACH (struct line, line, &group->lines) {
+        if (STEAL(line->ordered))
+            vector_remove_at(&scheduler->order, queue_position(scheduler, &line->rank));
+        if (!group->jobs.count)
+            continue;
+        rank_line(controller, line);
+        vector_insert(&scheduler->order, queue_position(scheduler, &line->rank), line);
+        line->ordered = true;
+        line->failed_at = 0;
+    }
+}
+
+static int64_t age_step_seconds(const struct controller *controller)
+{
+    const struct priority_policy *policy = &controller->scheduler->settings.priority;
+    int64_t period = controller->configuration->priority_period_minutes * INT64_C(60);
+    return policy->weights[FACTOR_AGE] > 0 ? MAX(MIN(policy->max_age_seconds / AGE_STEPS, period), 1) : TIME_NEVER;
+}
+
+void queue_review(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    if (!scheduler->standing_stale && controller->now - scheduler->priority_time < age_step_seconds(controller))
+        return;
+    if (controller->now_ms < scheduler->standing_rest_until_ms) {
+        scheduler_want_pass_at(controller, scheduler->standing_rest_until_ms);
+        return;
+    }
+    uint64_t effort = scheduler->fleet.effort;
+    bool changed = false;
+    scheduler->standing_epoch += STEAL(scheduler->standing_stale);
+    scheduler->priority_time = controller->now;
+    scheduler->version++;
+    for (uint32_t index = 0; index < scheduler->order.count; index++) {
+        struct line *line = scheduler->order.items[index];
+        const char *barrier = line->barrier;
+        rank_line(controller, line);
+        changed |= line->barrier != barrier || (index && compare_lines(scheduler->order.items[index - 1], line) > 0);
+    }
+    if (changed) {
+        vector_sort(&scheduler->order, compare_lines);
+        scheduler_want_pass(scheduler);
+    }
+    plans_rerank(controller, changed);
+    scheduler->pass_wanted |= STEAL(scheduler->pass_under_way); /* its cursor is a rank, and means nothing now */
+    effort = scheduler->fleet.effort - effort + scheduler->order.count;
+    scheduler->standing_rest_until_ms = controller->now_ms + (int64_t)(effort / EFFORT_PER_MS_OF_REST);
+}
+
+/* Groups */
+
+static struct scheduler_shape *group_new(struct scheduler *scheduler, const struct job_needs *needs)
+{
+    struct scheduler_shape *group = NEW(struct scheduler_shape);
+    group->shape = shape_of(needs);
+    list_append(&scheduler->groups, &group->link);
+    return group;
+}
+
+static struct scheduler_shape *group_of_needs(struct scheduler *scheduler, const struct job_needs *needs)
+{
+    struct shape *shape = shape_of(needs);
+    return shape->scheduling ? shape->scheduling : (shape->scheduling = group_new(scheduler, needs));
+}
+
+static struct scheduler_shape *group_of_job(struct scheduler *scheduler, const struct job *job)
+{
+    struct scheduler_shape *own = job->het_id ? map_get(&scheduler->het_groups, job->id) : NULL;
+    return own ? own : group_of_needs(scheduler, job->needs);
+}
+
+static void make_lines(struct controller *controller, struct scheduler_shape *group)
+{
+    if (group->lines.count)
+        return;
+    AUTO(strings) struct vector names = strings_split(group->shape->needs.partition, ",");
+    VECTOR_EACH (const char, name, &names) {
+        struct lane *lane = inventory_lane(controller->scheduler, name);
+        if (lane)
+            vector_add(&group->lines, line_new(controller, group, lane));
+    }
+}
+
+static void free_lines(struct scheduler *scheduler, struct scheduler_shape *group)
+{
+    VECTOR_EACH (struct line, line, &group->lines)
+        line_free(scheduler, line);
+    vector_cleanup(&group->lines);
+}
+
+static const struct vector *reviewed_lines(struct controller *controller, struct scheduler_shape *group)
+{
+    make_lines(controller, group);
+    VECTOR_EACH (struct line, line, &group->lines)
+        line_review(controller, line);
+    return &group->lines;
+}
+
+const struct vector *queue_lines_of_needs(struct controller *controller, const struct job_needs *needs)
+{
+    return reviewed_lines(controller, group_of_needs(controller->scheduler, needs));
+}
+
+const struct vector *queue_lines_of_job(struct controller *controller, const struct job *job)
+{
+    return reviewed_lines(controller, group_of_job(controller->scheduler, job));
+}
+
+void queue_forget_group(struct scheduler *scheduler, struct scheduler_shape *group)
+{
+    if (group->shape->scheduling == group)
+        group->shape->scheduling = NULL;
+    free_lines(scheduler, group);
+    list_remove(&scheduler->groups, &group->link);
+    free(group);
+}
+
+/* Jobs */
+
+static const struct job *job_at(const struct list_link *link)
+{
+    return &CONTAINER_OF(link, struct job_entry, queued)->job;
+}
+
+struct job *queue_next_job(const struct job *job)
+{
+    return (struct job *)LIST_ITEM(job_entry_of(job)->queued.next, struct job_entry, queued);
+}
+
+static bool goes_after(const struct scheduler *scheduler, const struct rank *arrival, const struct list_link *link)
+{
+    struct rank other = rank_of_arrival(scheduler, job_at(link));
+    return rank_compare(arrival, &other) >= 0;
+}
+
+/* Most jobs go last or first, and those that are released together go next to each other. */
+static void insert_in_order(const struct scheduler *scheduler, struct scheduler_shape *group, struct job *job)
+{
+    struct rank arrival = rank_of_arrival(scheduler, job);
+    struct list_link *before = list_last(&group->jobs);
+    if (before && !goes_after(scheduler, &arrival, group->jobs.first)) {
+        before = NULL;
+    } else if (before && !goes_after(scheduler, &arrival, before)) {
+        before = group->recent ? group->recent : group->jobs.first;
+        while (!goes_after(scheduler, &arrival, before))
+            before = before->previous;
+        while (goes_after(scheduler, &arrival, before->next))
+            before = before->next;
+    }
+    group->recent = &job_entry_of(job)->queued;
+    list_insert_after(&group->jobs, before, group->recent);
+}
+
+void queue_add(struct controller *controller, struct job *job)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    if (job->het_id)
+        map_put(&scheduler->het_groups, job->id, group_new(scheduler, job->needs));
+    struct scheduler_shape *group = group_of_job(scheduler, job);
+    insert_in_order(scheduler, group, job);
+    scheduler->version++;
+    if (scheduler->layout_stale)
+        return;
+    if (group_first_job(group) == job) {
+        make_lines(controller, group);
+        reorder_group(controller, group);
+        scheduler_want_pass(scheduler);
+    }
+    VECTOR_EACH (const struct line, line, &group->lines) {
+        struct rank rank = line_rank_of(scheduler, line, job);
+        plans_note_arrival(scheduler, &rank);
+    }
+}
+
+void queue_remove(struct controller *controller, struct job *job)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    struct scheduler_shape *group = group_of_job(scheduler, job);
+    struct list_link *link = &job_entry_of(job)->queued;
+    bool was_first = group->jobs.first == link;
+    if (group->recent == link)
+        group->recent = link->next;
+    list_remove(&group->jobs, link);
+    scheduler->version++;
+    if (plans_forget(scheduler, job) || was_first)
+        scheduler_want_pass(scheduler);
+    if (was_first)
+        reorder_group(controller, group);
+    if (job->het_id && map_remove(&scheduler->het_groups, job->id))
+        queue_forget_group(scheduler, group);
+}
+
+/* The whole queue */
+
+void queue_build(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    scheduler->priority_time = controller->now;
+    LIST_EACH (struct scheduler_shape, group, &scheduler->groups, link) {
+        if (!group->jobs.count)
+            continue;
+        make_lines(controller, group);
+        VECTOR_EACH (struct line, line, &group->lines) {
+            rank_line(controller, line);
+            vector_add(&scheduler->order, line);
+            line->ordered = true;
+        }
+    }
+    vector_sort(&scheduler->order, compare_lines);
+}
+
+void queue_discard(struct scheduler *scheduler)
+{
+    LIST_EACH (struct scheduler_shape, group, &scheduler->groups, link)
+        free_lines(scheduler, group);
+    vector_cleanup(&scheduler->order);
+}
+
+struct arrival {
+    struct rank rank;
+    struct list_link *link;
+};
+
+static int compare_arrivals(const void *left, const void *right)
+{
+    return rank_compare(&((const struct arrival *)left)->rank, &((const struct arrival *)right)->rank);
+}
+
+void queue_sort_groups(struct scheduler *scheduler)
+{
+    LIST_EACH (struct scheduler_shape, group, &scheduler->groups, link) {
+        uint32_t count = group->jobs.count;
+        AUTO(memory) struct arrival *arrivals = NEW_ARRAY(struct arrival, count + 1);
+        for (uint32_t index = 0; index < count; index++) {
+            arrivals[index] =
+                (struct arrival){ rank_of_arrival(scheduler, job_at(group->jobs.first)), group->jobs.first };
+            list_remove(&group->jobs, group->jobs.first);
+        }
+        qsort(arrivals, count, sizeof *arrivals, compare_arrivals);
+        for (uint32_t index = 0; index < count; index++)
+            list_append(&group->jobs, arrivals[index].link);
+    }
+}

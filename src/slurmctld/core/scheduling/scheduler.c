@@ -1,0 +1,253 @@
+/* The scheduler as a module: its settings, and what it makes of the core's events. */
+#include "slurmctld/core/scheduling/inventory.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/pass.h"
+#include "slurmctld/core/scheduling/plans.h"
+#include "slurmctld/core/scheduling/queue.h"
+
+#define DEFAULT_PLAN_DEPTH 8
+#define DEFAULT_SWITCH_WAIT_SECONDS 300
+#define SETTING_MAX 1000000000
+#define SLICES_FOR_ONE_JOB 16
+
+/* Passes */
+
+void scheduler_want_pass(struct scheduler *scheduler)
+{
+    scheduler->pass_wanted |= !scheduler->starting;
+}
+
+static void on_timer(struct controller *controller, struct timer *timer)
+{
+    scheduler_want_pass(controller->scheduler);
+}
+
+void scheduler_want_pass_at(struct controller *controller, int64_t when_ms)
+{
+    struct timer *timer = &controller->scheduler->timer;
+    if (!timer->member.position || when_ms < timer->member.key)
+        timer_set(controller, timer, when_ms);
+}
+
+static bool wants_pass(const struct scheduler *scheduler)
+{
+    return scheduler->pass_wanted || scheduler->pass_under_way;
+}
+
+bool scheduler_has_work(const struct controller *controller)
+{
+    return wants_pass(controller->scheduler) || plans_want_work(controller->scheduler);
+}
+
+static bool work(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    uint64_t effort = scheduler->fleet.effort;
+    if (wants_pass(scheduler))
+        pass_work(controller);
+    if (plans_want_work(scheduler) && scheduler->fleet.effort - effort < EFFORT_PER_SLICE) {
+        inventory_sync(controller);
+        plans_work(controller);
+    }
+    return scheduler_has_work(controller);
+}
+
+void scheduler_wake(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    scheduler->limits_epoch++;
+    scheduler->version++;
+    if (scheduler->starting)
+        return; /* usage has only risen */
+    scheduler->standing_stale = true;
+    plans_outdate(scheduler);
+    scheduler_want_pass(scheduler);
+}
+
+bool scheduler_start_now(struct controller *controller, struct job *job)
+{
+    for (int slice = 0; slice < SLICES_FOR_ONE_JOB && job_queued(job) && wants_pass(controller->scheduler); slice++)
+        pass_work(controller);
+    return job_active(job);
+}
+
+/* Jobs */
+
+void scheduler_enqueue(struct controller *controller, struct job *job)
+{
+    if (!job_queued(job))
+        queue_add(controller, job);
+}
+
+void scheduler_dequeue(struct controller *controller, struct job *job)
+{
+    if (job_queued(job))
+        queue_remove(controller, job);
+}
+
+void scheduler_forget_shape(struct controller *controller, struct shape *shape)
+{
+    if (shape->scheduling)
+        queue_forget_group(controller->scheduler, shape->scheduling);
+}
+
+static void on_job_event(struct controller *controller, struct job *job, enum job_event event)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    if (event == JOB_EVENT_RELEASED && job->grants.count) {
+        licenses_release(scheduler, job);
+    } else if (job->grants.count && (job_active(job) || job->completing)) {
+        licenses_hold(scheduler, job, job_expected_end(controller, job));
+    } else {
+        if (event == JOB_EVENT_CHANGED && job->het_offset)
+            scheduler_want_pass(scheduler);
+        return;
+    }
+    scheduler->version++;
+    scheduler->limits_epoch++;
+    if (event != JOB_EVENT_STARTED && !scheduler->starting) {
+        plans_outdate(scheduler);
+        scheduler_want_pass(scheduler);
+    }
+}
+
+bool scheduler_may_resume(struct controller *controller, const struct job *job)
+{
+    inventory_sync(controller);
+    const struct lane *lane = inventory_lane(controller->scheduler, job->partition);
+    bool shares = lane && lane->policy.sharers > 1 &&
+                  (lane->policy.forced_sharing || job->needs->sharing == SHARING_OVERSUBSCRIBE);
+    VECTOR_EACH (const struct grant, grant, &job->grants) {
+        const struct node_entry *node = grant->released ? NULL : node_find(controller, grant->node);
+        if (node && !machine_has_cores_for(&controller->scheduler->fleet.machines[node->position], grant,
+                                           shares ? lane->policy.sharers : 1))
+            return false;
+    }
+    return true;
+}
+
+/* Nodes */
+
+static void on_node_changed(struct controller *controller, struct node_entry *node)
+{
+    inventory_note_node(controller->scheduler, node->position);
+    scheduler_want_pass(controller->scheduler);
+}
+
+static void on_layout_changed(struct controller *controller)
+{
+    inventory_discard(controller);
+    controller->scheduler->pass_wanted = true;
+}
+
+void scheduler_describe_node(struct controller *controller, const struct node_entry *node, struct node *view)
+{
+    inventory_sync(controller);
+    if (!node->holdings.count)
+        CLAIMS_EACH (claim, &controller->scheduler->fleet.machines[node->position].ledger.booked)
+            view->flags |= claim->kind == CLAIM_PLAN ? NODE_PLANNED : 0;
+}
+
+void scheduler_topology_address(const struct controller *controller, const struct node_entry *node,
+                                const char **ret_address, const char **ret_pattern)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    *ret_address = *ret_pattern = NULL;
+    if (scheduler->layout_stale && !scheduler->starting)
+        inventory_sync((struct controller *)controller);
+    if (topology_leaf_of(&scheduler->topology, node->position) == UNLIMITED)
+        return;
+    buffer_truncate(&scheduler->address, 0);
+    buffer_truncate(&scheduler->address_pattern, 0);
+    topology_format_path(&scheduler->topology, node->position, &scheduler->address, &scheduler->address_pattern);
+    buffer_add(&scheduler->address, node->node.definition.name);
+    buffer_add(&scheduler->address_pattern, "node");
+    *ret_address = scheduler->address.data;
+    *ret_pattern = scheduler->address_pattern.data;
+}
+
+/* The module */
+
+static int check(const struct controller *controller, const struct configuration *configuration, struct error *err)
+{
+    AUTO(priority_policy) struct priority_policy priority = { 0 };
+    AUTO(topology) struct topology topology = { 0 };
+    AUTO(tres_list) struct vector licenses = { 0 };
+    if (licenses_parse(configuration->licenses, &licenses, NULL) < 0)
+        return error_set(err, ERROR_CONFIG, NULL, "%s: Licenses is not a list of NAME[:COUNT]", configuration->path);
+    bool expects_more_nodes = configuration->max_node_count > configuration->nodes.count;
+    return priority_policy_read(configuration, &priority, err) < 0
+               ? -1
+               : topology_build(&topology, configuration, &configuration->nodes, !expects_more_nodes, err);
+}
+
+static int64_t parameter(const struct configuration *configuration, const char *key, uint64_t fallback)
+{
+    uint64_t value = list_text_number(configuration->scheduler_parameters, key, fallback);
+    return (int64_t)MIN(value, SETTING_MAX);
+}
+
+static void configure(struct controller *controller)
+{
+    const struct configuration *configuration = controller->configuration;
+    struct scheduler_settings *settings = &controller->scheduler->settings;
+    struct priority_policy before = settings->priority;
+    on_layout_changed(controller);
+    priority_policy_cleanup(&settings->priority);
+    *settings = (struct scheduler_settings){
+        .backfill = !string_equal(configuration->scheduler_type, "sched/builtin"),
+        .plan_depth = (uint32_t)parameter(configuration, "bf_job_part_count_reserve", 0),
+        .window_seconds = parameter(configuration, "bf_window", SETTING_MAX) * 60,
+        .plan_age_seconds = parameter(configuration, "bf_min_age_reserve", 0),
+        .plan_priority = parameter(configuration, "bf_min_prio_reserve", 0),
+        .switch_wait_seconds = parameter(configuration, "max_switch_wait", DEFAULT_SWITCH_WAIT_SECONDS),
+        .extra_constraints = list_text_contains_fold(configuration->scheduler_parameters, "extra_constraints"),
+    };
+    if (!settings->plan_depth || !settings->backfill)
+        settings->plan_depth = settings->backfill ? DEFAULT_PLAN_DEPTH : 0;
+    priority_policy_read(configuration, &settings->priority, NULL);
+    if (before.multifactor != settings->priority.multifactor ||
+        before.accrue_always != settings->priority.accrue_always ||
+        (before.weights[FACTOR_AGE] > 0) != (settings->priority.weights[FACTOR_AGE] > 0))
+        queue_sort_groups(controller->scheduler);
+}
+
+static void create(struct controller *controller)
+{
+    controller->scheduler = NEW(struct scheduler);
+    *controller->scheduler = (struct scheduler){ .layout_stale = true,
+                                                 .version = 1,
+                                                 .epoch = 1,
+                                                 .limits_epoch = 1,
+                                                 .standing_epoch = 1,
+                                                 .timer.fire = on_timer,
+                                                 .planner = planner_new() };
+}
+
+static void destroy(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    inventory_discard(controller);
+    LIST_EACH (struct scheduler_shape, group, &scheduler->groups, link)
+        queue_forget_group(scheduler, group);
+    planner_free(scheduler->planner);
+    priority_policy_cleanup(&scheduler->settings.priority);
+    map_cleanup(&scheduler->het_groups);
+    map_cleanup(&scheduler->fits);
+    bitset_cleanup(&scheduler->changed_nodes);
+    bitset_cleanup(&scheduler->closed_nodes);
+    buffer_cleanup(&scheduler->address);
+    buffer_cleanup(&scheduler->address_pattern);
+    free(scheduler);
+}
+
+const struct module scheduler_module = {
+    .create = create,
+    .destroy = destroy,
+    .check = check,
+    .configure = configure,
+    .work = work,
+    .job_event = on_job_event,
+    .node_changed = on_node_changed,
+    .layout_changed = on_layout_changed,
+};
