@@ -12,17 +12,11 @@ static const char *const step_names[] = {
     "SHARDS_ON_NODE", "TOPOLOGY_ADDR*", NULL,
 };
 
+/* Those that echo an option, such as SLURM_GPUS, are the submitting command's to set and to remove. */
 static const char *const job_names[] = {
-    "JOB_*",           "JOBID",
-    "ARRAY_*",         "HET_*",
-    "NODELIST*",       "NNODES*",
-    "NTASKS*",         "NPROCS*",
-    "TASKS_PER_NODE*", "CPUS_PER_*",
-    "MEM_PER_*",       "GPUS*",
-    "TRES_PER_TASK*",  "THREADS_PER_CORE*",
-    "DISTRIBUTION*",   "OVERCOMMIT*",
-    "RESTART_COUNT",   "SUBMIT_*",
-    "CLUSTER_NAME",    NULL,
+    "JOB_*",     "JOBID",         "ARRAY_*",          "HET_*",       "NODELIST*",       "NNODES*",
+    "NTASKS",    "NTASKS_HET_*",  "NTASKS_PER_NODE*", "NPROCS*",     "TASKS_PER_NODE*", "CPUS_PER_TASK*",
+    "MEM_PER_*", "DISTRIBUTION*", "RESTART_COUNT",    "SUBMIT_HOST", "CLUSTER_NAME",    NULL,
 };
 
 static bool is_among(const char *assignment, const char *const *names)
@@ -59,12 +53,6 @@ void job_environment_forget_step(struct vector *environment)
     forget(environment, step_names);
 }
 
-void job_environment_forget_job(struct vector *environment)
-{
-    job_environment_forget_step(environment);
-    forget(environment, job_names);
-}
-
 /* Sets variables of one component. What is empty or zero stays unset, as frameworks test for that. */
 struct writer {
     struct vector *environment;
@@ -88,27 +76,6 @@ static void put_count(const struct writer *writer, const char *name, uint64_t va
         put_number(writer, name, value);
 }
 
-/* "gpu:a100:2" as the option had it: "a100:2". */
-static void put_gpus(const struct writer *writer, const char *name, const char *request)
-{
-    AUTO(strings) struct vector items = strings_split(request, ",");
-    AUTO(buffer) struct buffer value = { 0 };
-    VECTOR_EACH (const char, item, &items) {
-        const char *amount = string_after(string_or(string_after(item, "gres/"), item), "gpu:");
-        if (amount) {
-            buffer_separate(&value, ",");
-            buffer_add(&value, amount);
-        }
-    }
-    put(writer, name, value.data);
-}
-
-/* --gres and --gpus-per-node make the same request, so the command line has to tell them apart. */
-static bool asked_per_node(const struct job *job)
-{
-    return job->needs->gres_per_node && strstr(string_or(job->details->submit_line, ""), "--gpus-per-n");
-}
-
 static void put_needs(const struct writer *writer, const struct job *job)
 {
     const struct job_needs *needs = job->needs;
@@ -116,23 +83,13 @@ static void put_needs(const struct writer *writer, const struct job *job)
     put_count(writer, "NTASKS", counts_tasks ? job->task_count : 0);
     put_count(writer, "NPROCS", counts_tasks ? job->task_count : 0);
     put_count(writer, "NTASKS_PER_NODE", needs->tasks_per_node);
-    put_count(writer, "NTASKS_PER_SOCKET", needs->tasks_per_socket);
-    put_count(writer, "NTASKS_PER_CORE", needs->tasks_per_core);
-    put_count(writer, "NTASKS_PER_GPU", needs->tasks_per_gpu);
     put_count(writer, "CPUS_PER_TASK", needs->cpus_per_task);
-    put_count(writer, "CPUS_PER_GPU", needs->cpus_per_gpu);
-    put_count(writer, "THREADS_PER_CORE", needs->threads_per_core);
-    put_count(writer, "OVERCOMMIT", needs->overcommit);
     if (needs->memory_per_node_mib == MEMORY_ALL)
         put_number(writer, "MEM_PER_NODE", 0);
     else
         put_count(writer, "MEM_PER_NODE", needs->memory_per_node_mib);
     put_count(writer, "MEM_PER_CPU", needs->memory_per_cpu_mib);
     put_count(writer, "MEM_PER_GPU", needs->memory_per_gpu_mib);
-    put_gpus(writer, "GPUS", needs->gres_per_job);
-    put_gpus(writer, "GPUS_PER_NODE", asked_per_node(job) ? needs->gres_per_node : NULL);
-    put_gpus(writer, "GPUS_PER_SOCKET", needs->gres_per_socket);
-    put_gpus(writer, "GPUS_PER_TASK", needs->gres_per_task);
     put(writer, "DISTRIBUTION", needs->distribution);
     put(writer, "JOB_ACCOUNT", needs->account);
     put(writer, "JOB_QOS", needs->qos);

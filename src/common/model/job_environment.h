@@ -3,10 +3,10 @@
 
 #include "common/wire/node_messages.h"
 
-/* Removes what a parent's step, or its job as well, has put there. Variables that only a user sets are kept. */
+/* Removes what a parent step has put there. Variables that only a user sets are kept. */
 void job_environment_forget_step(struct vector *environment);
-void job_environment_forget_job(struct vector *environment);
 
+/* Replaces those of any other job. */
 void job_environment_add(struct vector *environment, const struct job_share *share, const char *cluster_name);
 /* For each struct job_share of a heterogeneous job, the same with _HET_GROUP_N after the names. */
 void job_environment_add_components(struct vector *environment, const struct vector *shares);

@@ -78,6 +78,11 @@ static const struct field task_input_fields[] = {
 };
 DEFINE_RECORD(task_input);
 
+static const struct field task_input_taken_fields[] = {
+    FIELD(task_input_taken, 1, wants_more),
+};
+DEFINE_RECORD(task_input_taken);
+
 static const struct field task_signal_fields[] = {
     FIELD(task_signal, 1, signal),
     FIELD(task_signal, 2, ends_step),
@@ -151,6 +156,7 @@ const struct message_type message_task_input = {
     .number = MESSAGES_TASK + 4,
     .name = "task_input",
     .body = &task_input_type,
+    .reply = &task_input_taken_type,
     .access = ACCESS_LOCAL,
 };
 

@@ -9,6 +9,10 @@
 #include "common/model/job_state.h"
 #include "common/wire/message.h"
 
+/* The value that comes with slurmstepd's SIGTERM. By it, an srun within a script that is being cancelled knows to leave
+ * its tasks their KillWait. */
+#define TERMINATION_MARK 0x510ce
+
 struct task_greeting {
     uint32_t node_index; /* within the step */
     bool mpi_server;     /* the node's second connection, for the mpi_ messages */
@@ -116,6 +120,11 @@ struct task_input {
     struct buffer data; /* empty at the end */
 };
 DECLARE_RECORD(task_input);
+
+struct task_input_taken {
+    bool wants_more; /* some task here still reads */
+};
+DECLARE_RECORD(task_input_taken);
 
 extern const struct message_type message_task_input;
 /* The body is a terminal. */

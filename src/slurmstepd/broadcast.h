@@ -1,0 +1,8 @@
+/* sbcast's task, which runs as the user. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/wire/task_messages.h"
+
+/* Copies standard input to the file, which appears whole or not at all. */
+int broadcast_receive(const struct broadcast *broadcast, struct error *err);

@@ -1,0 +1,139 @@
+#include "slurmstepd/client.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <signal.h>
+
+#include "slurmstepd/input.h"
+#include "slurmstepd/life.h"
+#include "slurmstepd/output.h"
+#include "slurmstepd/processes.h"
+
+/* srun may have thousands of nodes to greet. */
+#define HANDSHAKE_TIMEOUT_MS 60000
+
+struct client_link {
+    struct link *link;
+    struct vector hosts; /* where srun may be; the first is being tried */
+    bool ready;
+};
+
+struct link *client_link(const struct stepd *stepd)
+{
+    return stepd->client ? stepd->client->link : NULL;
+}
+
+bool client_is_connected(const struct stepd *stepd)
+{
+    return client_link(stepd) != NULL;
+}
+
+const char *client_host(const struct stepd *stepd)
+{
+    return client_link(stepd) ? stepd->client->hosts.items[0] : NULL;
+}
+
+void client_abandon(struct stepd *stepd)
+{
+    if (!client_link(stepd))
+        return;
+    input_forget_sender(stepd, stepd->client->link);
+    link_close(STEAL(stepd->client->link));
+    output_resume(stepd);
+}
+
+static void take_signal(struct stepd *stepd, const struct task_signal *order)
+{
+    if (order->signal == SIGKILL)
+        life_kill(stepd);
+    else if (order->ends_step)
+        life_terminate(stepd);
+    else
+        processes_signal(stepd, (int)order->signal);
+}
+
+bool client_take_command(struct stepd *stepd, struct link *link, const struct message *message)
+{
+    AUTO(task_input_value) struct task_input input = { 0 };
+    AUTO(terminal_value) struct terminal terminal = { 0 };
+    struct task_signal order = { 0 };
+    if (message_get(message, &message_task_input, &input, NULL) == 0)
+        input_take(stepd, link, message->call, &input.data);
+    else if (message_get(message, &message_task_resize, &terminal, NULL) == 0)
+        output_resize_terminal(stepd, &terminal);
+    else if (message_get(message, &message_task_signal, &order, NULL) == 0)
+        take_signal(stepd, &order);
+    else
+        return false;
+    return true;
+}
+
+static void on_message(void *context, struct link *link, const struct message *message)
+{
+    struct stepd *stepd = context;
+    struct error err;
+    if (client_take_command(stepd, link, message) || stepd->phase != PHASE_CONNECTING)
+        return;
+    if (message_get(message, &message_task_launch, &stepd->launch, &err) < 0)
+        life_fail(stepd, OUTCOME_NOT_STARTED, err.message);
+    else
+        life_launch(stepd);
+}
+
+/* So that the step ends within a few minutes if srun's machine vanishes. */
+static void on_ready(void *context, struct link *link)
+{
+    static const int options[][3] = { { SOL_SOCKET, SO_KEEPALIVE, 1 },
+                                      { IPPROTO_TCP, TCP_KEEPIDLE, 60 },
+                                      { IPPROTO_TCP, TCP_KEEPINTVL, 20 },
+                                      { IPPROTO_TCP, TCP_KEEPCNT, 9 } };
+    for (size_t index = 0; index < LENGTH_OF(options); index++)
+        setsockopt(link_socket(link), options[index][0], options[index][1], &options[index][2], sizeof(int));
+    ((struct stepd *)context)->client->ready = true;
+}
+
+static void on_drained(void *context, struct link *link)
+{
+    output_resume(context);
+}
+
+static void dial(struct stepd *stepd);
+
+static void on_closed(void *context, struct link *link, const struct error *why)
+{
+    struct stepd *stepd = context;
+    struct client_link *client = stepd->client;
+    client_abandon(stepd);
+    if (!client->ready && client->hosts.count > 1 && stepd->phase == PHASE_CONNECTING) {
+        free(vector_remove_at(&client->hosts, 0));
+        dial(stepd);
+    } else if (stepd->phase > PHASE_RUNNING || stepd->terminating) {
+        life_advance(stepd);
+    } else {
+        AUTO(memory)
+        char *failure =
+            string_format("%s %s srun: %s", stepd->node, client->ready ? "lost" : "cannot reach", why->message);
+        life_fail(stepd, OUTCOME_CLIENT_LOST, failure);
+    }
+}
+
+static void dial(struct stepd *stepd)
+{
+    static const struct link_callbacks callbacks = { on_ready, on_message, on_drained, on_closed };
+    struct trust trust = trust_of_step(&stepd->step->client_key);
+    struct link_options options = { stepd->loop, &trust, NULL, HANDSHAKE_TIMEOUT_MS, &callbacks, stepd };
+    stepd->client->link = link_connect(&options, stepd->client->hosts.items[0], stepd->step->client_port);
+    link_send(stepd->client->link, &message_task_greeting, &(struct task_greeting){ stepd->start.launch.node_index });
+}
+
+void client_connect(struct stepd *stepd)
+{
+    struct client_link *client = stepd->client = NEW(struct client_link);
+    const char *host = string_or(stepd->step->client_host, "127.0.0.1");
+    strings_add(&client->hosts, host);
+    /* That is srun's address as the controller saw it, so a loopback one means the controller's machine. */
+    if (string_after(host, "127.") || string_after(host, "::ffff:127.") || string_equal(host, "::1"))
+        VECTOR_EACH (const struct controller_host, controller, &stepd->configuration->controllers)
+            strings_add(&client->hosts, string_or(controller->address, controller->name));
+    dial(stepd);
+}

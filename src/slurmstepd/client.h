@@ -1,0 +1,15 @@
+/* The connection to the step's srun. If it is lost, the step is killed. */
+#pragma once
+
+#include "common/net/link.h"
+#include "slurmstepd/stepd.h"
+
+void client_connect(struct stepd *stepd);
+void client_abandon(struct stepd *stepd);
+bool client_is_connected(const struct stepd *stepd);
+/* Both are NULL without a connection. */
+struct link *client_link(const struct stepd *stepd);
+const char *client_host(const struct stepd *stepd);
+
+/* Carries out input, a signal or a resize, from srun or sattach. False if the message is none of those. */
+bool client_take_command(struct stepd *stepd, struct link *link, const struct message *message);

@@ -1,0 +1,281 @@
+#include "slurmstepd/confinement.h"
+
+#include <linux/mempolicy.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/base/environment.h"
+#include "common/node/binding.h"
+#include "common/node/gpu_environment.h"
+
+struct task_share {
+    struct bitset cpus, memory_nodes, gpus;
+};
+
+struct confinement {
+    struct cgroup *cgroup;
+    struct cpu_map map;
+    bool binds_cpus, limits_devices;
+    struct bitset gpus; /* the step's */
+    struct binding cpu_binding, memory_binding, gpu_binding;
+    struct task_share *shares;
+    uint64_t memory_kills_seen;
+};
+
+const struct cgroup *confinement_cgroup(const struct stepd *stepd)
+{
+    return stepd->confinement ? stepd->confinement->cgroup : NULL;
+}
+
+uint64_t confinement_memory_mib(const struct stepd *stepd)
+{
+    return stepd->grant->memory_mib ? stepd->grant->memory_mib : stepd->job_grant->memory_mib;
+}
+
+/* Cgroups */
+
+static void deny_path(const char *path, struct vector *denied)
+{
+    struct stat status;
+    if (path && stat(path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
+        vector_add(denied, memory_copy(&(struct device_rule){ S_ISBLK(status.st_mode), status.st_rdev },
+                                       sizeof(struct device_rule)));
+}
+
+static void add_paths(const struct gres_device *device, struct vector *paths)
+{
+    if (device && device->path)
+        vector_add(paths, device->path);
+    for (uint32_t index = 0; device && index < device->other_paths.count; index++)
+        vector_add(paths, device->other_paths.items[index]);
+}
+
+/* Devices can share a file, as the MIG instances of a GPU do. It stays open to whoever has one of them. */
+static void deny_other_devices(const struct vector *devices, const struct grant *grant, struct vector *denied)
+{
+    AUTO(vector) struct vector granted = { 0 };
+    AUTO(vector) struct vector all = { 0 };
+    VECTOR_EACH (const struct gres, gres, &grant->gres)
+        BITSET_EACH (position, &gres->devices)
+            add_paths(gres_device_at(devices, string_equal(gres->name, "shard") ? "gpu" : gres->name, position),
+                      &granted);
+    VECTOR_EACH (const struct gres_device, device, devices)
+        if (!string_equal(device->name, "shard"))
+            add_paths(device, &all);
+    VECTOR_EACH (const char, path, &all)
+        if (!strings_contain(&granted, path))
+            deny_path(path, denied);
+}
+
+static void fill_limits(const struct stepd *stepd, const struct cgroup_conf *conf, const struct grant *grant,
+                        uint64_t memory_mib, struct cgroup_limits *limits)
+{
+    if (conf->constrain_cores)
+        cpu_map_threads(&stepd->confinement->map, &grant->cores, &limits->cpus);
+    if (conf->constrain_devices)
+        deny_other_devices(&stepd->start.devices, grant, &limits->denied_devices);
+    limits->memory = cgroup_conf_memory_limits(conf, memory_mib, stepd->start.node.real_memory_mib);
+    limits->swappiness = conf->swappiness;
+}
+
+static int create_cgroup(struct stepd *stepd, struct error *err)
+{
+    AUTO(cgroup_limits) struct cgroup_limits job_limits = { 0 };
+    AUTO(cgroup_limits) struct cgroup_limits step_limits = { 0 };
+    if (list_text_contains(stepd->configuration->task_plugins, "task/cgroup")) {
+        AUTO(cgroup_conf) struct cgroup_conf conf = { 0 };
+        if (cgroup_conf_from_settings(&stepd->start.cgroup_settings, &conf, err) < 0)
+            return -1;
+        fill_limits(stepd, &conf, stepd->job_grant, stepd->job_grant->memory_mib, &job_limits);
+        fill_limits(stepd, &conf, stepd->grant, confinement_memory_mib(stepd), &step_limits);
+        stepd->confinement->limits_devices = conf.constrain_devices;
+    }
+    stepd->confinement->cgroup =
+        cgroup_create(stepd->start.cgroup_home, stepd->step->key, &job_limits, &step_limits, err);
+    return stepd->confinement->cgroup ? 0 : -1;
+}
+
+int confinement_start(struct stepd *stepd, struct error *err)
+{
+    struct confinement *confinement = stepd->confinement = NEW(struct confinement);
+    const char *plugins = stepd->configuration->task_plugins;
+    confinement->binds_cpus = list_text_contains(plugins, "task/affinity");
+    grant_gpus(stepd->grant, &confinement->gpus);
+    if ((confinement->binds_cpus || list_text_contains(plugins, "task/cgroup")) &&
+        cpu_map_parse(stepd->start.topology, &confinement->map, err) < 0)
+        return -1;
+    return stepd->start.cgroup_home ? create_cgroup(stepd, err) : 0;
+}
+
+void confinement_finish(struct stepd *stepd)
+{
+    if (!confinement_cgroup(stepd))
+        return;
+    cgroup_free(STEAL(stepd->confinement->cgroup));
+    cgroup_remove(stepd->start.cgroup_home, stepd->step->key, false);
+}
+
+uint64_t confinement_memory_kills(const struct stepd *stepd)
+{
+    return confinement_cgroup(stepd) ? cgroup_out_of_memory_kills(confinement_cgroup(stepd)) : 0;
+}
+
+bool confinement_has_new_memory_kills(struct stepd *stepd)
+{
+    bool more = confinement_memory_kills(stepd) > stepd->confinement->memory_kills_seen;
+    stepd->confinement->memory_kills_seen += more;
+    return more;
+}
+
+/* Binding */
+
+/* The site's choice for a step that makes none: the node's CpuBind, or else TaskPluginParam. */
+static enum binding_kind default_cpu_binding(const struct stepd *stepd)
+{
+    AUTO(memory)
+    char *text = string_format("%s,%s", string_or(stepd->start.node.cpu_bind, ""),
+                               string_or(stepd->configuration->task_parameters, ""));
+    AUTO(strings) struct vector words = strings_split(text, ",");
+    VECTOR_EACH (const char, word, &words) {
+        AUTO(binding) struct binding binding = { 0 };
+        if (binding_parse(BIND_CPUS, word, &binding, NULL) == 0 && binding.kind && !binding.sets.count)
+            return binding.kind;
+    }
+    return BINDING_DEFAULT;
+}
+
+static int plan_task(struct confinement *confinement, const struct binding_site *site, uint32_t task, struct error *err)
+{
+    struct task_share *share = &confinement->shares[task];
+    if (!confinement->binds_cpus) {
+        if (confinement->map.cores.count)
+            cpu_map_threads(&confinement->map, site->cores, &share->cpus);
+    } else if (binding_choose_cpus(&confinement->cpu_binding, site, task, &share->cpus, err) < 0) {
+        return -1;
+    } else {
+        binding_choose_memory(&confinement->memory_binding, site, task, &share->cpus, &share->memory_nodes);
+    }
+    return binding_choose_gpus(&confinement->gpu_binding, site, task, &share->cpus, &share->gpus, err);
+}
+
+int confinement_plan_tasks(struct stepd *stepd, struct error *err)
+{
+    struct confinement *confinement = stepd->confinement;
+    const struct task_launch *launch = &stepd->launch;
+    struct distribution distribution;
+    if (distribution_parse(stepd->step->distribution, &distribution, err) < 0 ||
+        binding_parse(BIND_CPUS, launch->cpu_bind, &confinement->cpu_binding, err) < 0 ||
+        binding_parse(BIND_MEMORY, launch->memory_bind, &confinement->memory_binding, err) < 0 ||
+        binding_parse(BIND_GPUS, launch->gpu_bind, &confinement->gpu_binding, err) < 0)
+        return -1;
+    if (!confinement->cpu_binding.kind)
+        confinement->cpu_binding.kind = default_cpu_binding(stepd);
+    confinement->cpu_binding.verbose |=
+        !launch->cpu_bind && list_text_contains_fold(stepd->configuration->task_parameters, "verbose");
+    struct binding_site site = { .map = &confinement->map,
+                                 .cores = &stepd->grant->cores,
+                                 .task_count = stepd->task_count,
+                                 .cpus_per_task = MAX(stepd->step->cpus_per_task, 1),
+                                 .cpus_per_core = node_cpus_per_core(&stepd->start.node),
+                                 .threads_per_core = launch->threads_per_core,
+                                 .sockets = distribution.sockets,
+                                 .devices = &stepd->start.devices,
+                                 .gpus = &confinement->gpus };
+    confinement->shares = NEW_ARRAY(struct task_share, MAX(stepd->task_count, 1));
+    for (uint32_t task = 0; task < stepd->task_count; task++)
+        if (plan_task(confinement, &site, task, err) < 0)
+            return -1;
+    return 0;
+}
+
+int confinement_enter(const struct stepd *stepd, const struct task *task, struct error *err)
+{
+    const struct confinement *confinement = stepd->confinement;
+    const struct task_share *share = &confinement->shares[task->local_id];
+    if (confinement->cgroup && cgroup_enter(confinement->cgroup, err) < 0)
+        return -1;
+    if (confinement->binds_cpus &&
+        sched_setaffinity(0, share->cpus.word_count * sizeof(uint64_t), (const cpu_set_t *)share->cpus.words) < 0)
+        return error_system(err, "cannot bind task %u to its CPUs", task->rank);
+    const struct bitset *nodes = &share->memory_nodes;
+    int policy = confinement->memory_binding.prefer ? MPOL_PREFERRED : MPOL_BIND;
+    if (!bitset_empty(nodes) && syscall(SYS_set_mempolicy, policy, nodes->words, nodes->word_count * 64UL + 1) < 0)
+        return error_system(err, "cannot bind task %u to its memory", task->rank);
+    return 0;
+}
+
+/* What tasks are told */
+
+static void describe_binding(struct vector *environment, const struct stepd *stepd, const char *name, const char *type,
+                             const struct binding *binding, size_t offset)
+{
+    AUTO(buffer) struct buffer list = { 0 };
+    for (uint32_t task = 0; task < stepd->task_count; task++) {
+        buffer_separate(&list, ",");
+        binding_format_mask(&list, (const struct bitset *)((const char *)&stepd->confinement->shares[task] + offset));
+    }
+    const char *verbosity = binding->verbose ? "verbose" : "quiet";
+    AUTO(memory) char *whole = string_format("%s,%s%s", verbosity, type, list.data);
+    const char *const parts[][2] = {
+        { "", whole }, { "_VERBOSE", verbosity }, { "_TYPE", type }, { "_LIST", list.data }
+    };
+    for (size_t index = 0; index < LENGTH_OF(parts); index++) {
+        AUTO(memory) char *variable = string_format("%s%s", name, parts[index][0]);
+        environment_set(environment, variable, parts[index][1]);
+    }
+}
+
+static void add_gpu_environment(const struct stepd *stepd, const struct task *task, struct vector *environment)
+{
+    const struct confinement *confinement = stepd->confinement;
+    if (gres_device_at(&stepd->start.devices, "gpu", 0) || !bitset_empty(&confinement->gpus))
+        gpu_environment_set(environment, &stepd->start.devices, &confinement->shares[task->local_id].gpus,
+                            confinement->limits_devices ? &confinement->gpus : NULL);
+    uint64_t gpu_count = gres_total(&stepd->grant->gres, "gpu", NULL);
+    uint64_t shard_count = gres_total(&stepd->grant->gres, "shard", NULL);
+    if (gpu_count)
+        environment_format(environment, "SLURM_GPUS_ON_NODE", "%" PRIu64, gpu_count);
+    if (shard_count)
+        environment_format(environment, "SLURM_SHARDS_ON_NODE", "%" PRIu64, shard_count);
+    AUTO(memory) char *list = bitset_empty(&confinement->gpus) ? NULL : gpu_list_format(&confinement->gpus);
+    bool as_job = stepd_is_batch(stepd) || stepd->step->key.step_id == STEP_INTERACTIVE;
+    environment_set(environment, as_job ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS", list);
+}
+
+void confinement_add_environment(const struct stepd *stepd, const struct task *task, struct vector *environment)
+{
+    const struct confinement *confinement = stepd->confinement;
+    add_gpu_environment(stepd, task, environment);
+    if (confinement->binds_cpus && confinement->cpu_binding.kind != BINDING_NONE)
+        describe_binding(environment, stepd, "SLURM_CPU_BIND", "mask_cpu:", &confinement->cpu_binding,
+                         offsetof(struct task_share, cpus));
+    if (!bitset_empty(&confinement->shares[task->local_id].memory_nodes))
+        describe_binding(environment, stepd, "SLURM_MEM_BIND", "mask_mem:", &confinement->memory_binding,
+                         offsetof(struct task_share, memory_nodes));
+}
+
+static void report(const struct stepd *stepd, const struct task *task, const char *subject,
+                   const struct binding *binding, const struct bitset *set)
+{
+    if (!binding->verbose || bitset_empty(set))
+        return;
+    AUTO(buffer) struct buffer mask = { 0 };
+    binding_format_mask(&mask, set);
+    string_lower(mask.data);
+    dprintf(STDERR_FILENO, "%s-bind=%s - %s, task %2u %2u [%d]: mask %s set\n", subject,
+            binding->kind == BINDING_NONE ? "NONE" : "MASK", stepd->node, task->rank, task->local_id, getpid(),
+            mask.data);
+}
+
+void confinement_report(const struct stepd *stepd, const struct task *task)
+{
+    const struct confinement *confinement = stepd->confinement;
+    const struct task_share *share = &confinement->shares[task->local_id];
+    if (confinement->binds_cpus)
+        report(stepd, task, "cpu", &confinement->cpu_binding, &share->cpus);
+    report(stepd, task, "mem", &confinement->memory_binding, &share->memory_nodes);
+    report(stepd, task, "gpu", &confinement->gpu_binding, &share->gpus);
+}

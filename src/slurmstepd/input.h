@@ -1,0 +1,13 @@
+/* Standard input, from srun or sattach to the tasks that get it that way. */
+#pragma once
+
+#include "common/net/link.h"
+#include "slurmstepd/stepd.h"
+
+/* Call it after output_connect(), which makes the terminal if the task has one. */
+int input_connect(struct stepd *stepd, struct task *task, struct error *err);
+void input_disconnect(struct stepd *stepd, const struct task *task);
+
+/* Takes over the data, and answers the call when each task has taken it or has stopped reading. */
+void input_take(struct stepd *stepd, struct link *sender, uint32_t call, struct buffer *data);
+void input_forget_sender(struct stepd *stepd, const struct link *sender);

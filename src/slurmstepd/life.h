@@ -1,0 +1,24 @@
+/* The step's progress from phase to phase. */
+#pragma once
+
+#include "slurmstepd/stepd.h"
+
+void life_begin(struct stepd *stepd);
+/* Starts the tasks of `stepd->launch`. */
+void life_launch(struct stepd *stepd);
+void life_reap_children(struct stepd *stepd);
+/* Moves on if the present phase has nothing more to wait for. */
+void life_advance(struct stepd *stepd);
+
+/* Records why the step ends, unless that is known already. `failure` may be NULL. */
+void life_set_outcome(struct stepd *stepd, enum step_outcome outcome, const char *failure);
+/* The step cannot run: kills what has started. */
+void life_fail(struct stepd *stepd, enum step_outcome outcome, const char *failure);
+
+/* Tells the user "*** JOB 12 ON NODE CANCELLED ..." and terminates the step. */
+void life_cancel(struct stepd *stepd, enum job_state verdict);
+/* SIGCONT and SIGTERM, and SIGKILL after KillWait. */
+void life_terminate(struct stepd *stepd);
+void life_kill(struct stepd *stepd);
+void life_suspend(struct stepd *stepd);
+void life_resume(struct stepd *stepd);

@@ -1,0 +1,116 @@
+/* slurmstepd's start and exit. stepd_messages.h has its contract with slurmd. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/text/command_line.h"
+#include "slurmstepd/batch.h"
+#include "slurmstepd/control.h"
+#include "slurmstepd/life.h"
+
+#define START_SIZE_MAX (4 * (size_t)MESSAGE_SIZE_MAX)
+
+static const struct command command = {
+    .name = "slurmstepd",
+    .summary = "Runs one job step on one node. Only slurmd starts it.",
+};
+
+/* Static, as it lasts as long as the process, whose exit frees it faster than we could. */
+static struct stepd the_stepd;
+
+static int read_start(struct stepd *stepd, struct error *err)
+{
+    AUTO(descriptor) int file = STEPD_DESCRIPTOR_START;
+    AUTO(buffer) struct buffer encoded = { 0 };
+    if (lseek(file, 0, SEEK_SET) < 0 || descriptor_read(file, START_SIZE_MAX, &encoded) < 0)
+        return error_set(err, ERROR_INVALID, NULL, "slurmstepd is started by slurmd, not by hand");
+    if (record_decode(&stepd_start_type, &stepd->start, encoded.data, encoded.length, err) < 0)
+        return -1;
+    const struct step_launch *launch = &stepd->start.launch;
+    stepd->job = launch->share.job;
+    stepd->step = launch->step;
+    if (!stepd->job || !stepd->step || !stepd->job->grants.count || !stepd->step->grants.count)
+        return error_set(err, ERROR_PROTOCOL, NULL, "the launch names no step");
+    stepd->job_grant = stepd->job->grants.items[0];
+    stepd->grant = stepd->step->grants.items[0];
+    stepd->node = stepd->grant->node;
+    stepd->result = (struct step_result){ .key = stepd->step->key, .state_id = launch->state_id };
+
+    log_set_level(stepd->start.log_level);
+    if (log_to_daemon(stepd->start.log_path, stepd->start.log_to_stderr, NULL) < 0)
+        log_to_daemon(NULL, stepd->start.log_to_stderr, NULL);
+    stepd->configuration = configuration_from_settings(&stepd->start.settings, err);
+    return stepd->configuration ? 0 : -1;
+}
+
+static void on_signals(uv_poll_t *poll, int status, int events)
+{
+    struct stepd *stepd = poll->data;
+    int descriptor;
+    uv_fileno((uv_handle_t *)poll, &descriptor);
+    for (struct signalfd_siginfo received; read(descriptor, &received, sizeof received) == sizeof received;) {
+        if (received.ssi_signo == SIGCHLD) {
+            life_reap_children(stepd);
+        } else { /* the machine is shutting down */
+            life_set_outcome(stepd, OUTCOME_LOST, "slurmstepd was told to terminate");
+            life_cancel(stepd, JOB_NODE_FAIL);
+        }
+    }
+}
+
+static int watch_signals(struct stepd *stepd, struct error *err)
+{
+    static uv_poll_t poll;
+    sigset_t watched, blocked;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGCHLD);
+    sigaddset(&watched, SIGTERM);
+    sigfillset(&blocked);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    int descriptor = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (descriptor < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        return error_system(err, "cannot watch for child processes");
+    uv_poll_init(stepd->loop, &poll, descriptor);
+    poll.data = stepd;
+    uv_poll_start(&poll, UV_READABLE, on_signals);
+    return 0;
+}
+
+static int append_to_claim(const void *bytes, size_t length, struct error *err)
+{
+    return descriptor_write(STEPD_DESCRIPTOR_CLAIM, bytes, length) < 0 ? error_system(err, "cannot write to the spool")
+                                                                       : 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct stepd *stepd = &the_stepd;
+    struct error err;
+    if (argc > 1 && argv[1][0] == '-')
+        command_line_parse_or_exit(&command, argc, argv, NULL, NULL, NULL);
+    if (read_start(stepd, &err) < 0)
+        log_fatal_failure(&err);
+    fcntl(STEPD_DESCRIPTOR_CLAIM, F_SETFD, FD_CLOEXEC);
+    fcntl(STEPD_DESCRIPTOR_LISTENER, F_SETFD, FD_CLOEXEC);
+    stepd->loop = uv_default_loop();
+    const struct job_needs *needs = stepd->job->needs;
+    stepd->user = (struct identity){ needs->uid,        needs->gid,         needs->user_name,   needs->group_name,
+                                     stepd->start.home, stepd->start.shell, stepd->start.groups };
+    if (watch_signals(stepd, &err) < 0 || append_to_claim("+", 1, &err) < 0)
+        log_fatal_failure(&err);
+
+    control_start(stepd);
+    life_begin(stepd);
+    while (stepd->phase != PHASE_OVER)
+        uv_run(stepd->loop, UV_RUN_DEFAULT);
+    batch_clean_up(stepd);
+
+    AUTO(buffer) struct buffer result = { 0 };
+    record_encode(&result, &step_result_type, &stepd->result, 0);
+    if (append_to_claim(result.data, result.length, &err) < 0)
+        log_fatal_failure(&err);
+    return 0;
+}

@@ -1,0 +1,224 @@
+#include "slurmstepd/meter.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/map.h"
+#include "common/text/number.h"
+#include "slurmstepd/confinement.h"
+#include "slurmstepd/life.h"
+#include "slurmstepd/output.h"
+#include "slurmstepd/processes.h"
+#include "slurmstepd/sensors.h"
+
+#define PROC_FILE_SIZE_MAX 65536
+#define TASK_MEASURE_COUNT (MEASURE_GPU_MEMORY_BYTES + 1)
+
+/* The highest that each has been. */
+struct figures {
+    uint64_t values[TASK_MEASURE_COUNT];
+};
+
+struct meter {
+    bool gathers; /* JobAcctGatherType is not none */
+    struct figures *tasks;
+    struct sensors *sensors;
+    uv_timer_t timer;
+};
+
+static char *read_proc(pid_t pid, const char *name)
+{
+    AUTO(memory) char *path = string_format("/proc/%d/%s", pid, name);
+    AUTO(buffer) struct buffer text = { 0 };
+    return file_read(path, PROC_FILE_SIZE_MAX, &text, NULL) < 0 ? NULL : buffer_take(&text);
+}
+
+static uint64_t figure_after(const char *text, const char *label)
+{
+    const char *found = text ? strstr(text, label) : NULL;
+    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+static void add_transfers(pid_t pid, struct figures *figures)
+{
+    AUTO(memory) char *text = read_proc(pid, "io");
+    figures->values[MEASURE_READ_BYTES] += figure_after(text, "rchar:");
+    figures->values[MEASURE_WRITTEN_BYTES] += figure_after(text, "wchar:");
+}
+
+static void raise_to(struct figures *figures, enum measure_kind kind, uint64_t value)
+{
+    figures->values[kind] = MAX(figures->values[kind], value);
+}
+
+static void raise_all(struct figures *figures, const struct figures *now)
+{
+    for (enum measure_kind kind = 0; kind < TASK_MEASURE_COUNT; kind++)
+        raise_to(figures, kind, now->values[kind]);
+}
+
+static void add_process(const struct stepd *stepd, const struct process *process, struct figures *now,
+                        struct figures *highest)
+{
+    uint64_t resident_bytes = process->resident_pages * (uint64_t)sysconf(_SC_PAGESIZE);
+    if (list_text_contains_fold(stepd->configuration->gather_parameters, "UsePss")) {
+        AUTO(memory) char *rollup = read_proc(process->pid, "smaps_rollup");
+        resident_bytes = figure_after(rollup, "\nPss:") << 10;
+    } else {
+        AUTO(memory) char *status = read_proc(process->pid, "status");
+        raise_to(highest, MEASURE_RSS_BYTES, figure_after(status, "\nVmHWM:") << 10);
+    }
+    now->values[MEASURE_RSS_BYTES] += resident_bytes;
+    now->values[MEASURE_CPU_MS] += process->cpu_ticks * 1000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    now->values[MEASURE_VIRTUAL_BYTES] += process->virtual_bytes;
+    now->values[MEASURE_PAGE_FAULTS] += process->major_faults;
+    add_transfers(process->pid, now);
+    struct gpu_use gpu = sensors_gpu_use(stepd->meter->sensors, process->pid);
+    now->values[MEASURE_GPU_PERCENT] += gpu.percent;
+    now->values[MEASURE_GPU_MEMORY_BYTES] += gpu.memory_bytes;
+}
+
+/* A process is of the task that it descends from, or whose session it is in. A stray counts for the first. */
+static struct task *owner_of(const struct stepd *stepd, struct map *owners, const struct process *process)
+{
+    struct task *task = map_get(owners, (uint64_t)process->pid);
+    task = task ? task : map_get(owners, (uint64_t)process->parent);
+    task = task ? task : map_get(owners, (uint64_t)process->session);
+    map_put(owners, (uint64_t)process->pid, task ? task : stepd->tasks);
+    return task ? task : stepd->tasks;
+}
+
+/* Returns what is resident now. `listed` may be NULL. */
+static uint64_t sample(struct stepd *stepd, struct vector *listed)
+{
+    AUTO(processes) struct vector processes = processes_list(stepd);
+    AUTO(memory) struct figures *now = NEW_ARRAY(struct figures, MAX(stepd->task_count, 1));
+    AUTO(map) struct map owners = { 0 };
+    for (struct task *task = stepd->tasks; task < stepd->tasks + stepd->task_count; task++)
+        map_put(&owners, (uint64_t)task->pid, task);
+    sensors_sample(stepd->meter->sensors);
+    VECTOR_EACH (const struct process, process, &processes) {
+        const struct task *task = owner_of(stepd, &owners, process);
+        add_process(stepd, process, &now[task->local_id], &stepd->meter->tasks[task->local_id]);
+        struct step_process entry = { (uint32_t)process->pid, process->pid == task->pid, task->local_id, task->rank };
+        if (listed)
+            vector_add(listed, step_process_copy(&entry));
+    }
+    uint64_t resident_bytes = 0;
+    for (uint32_t index = 0; index < stepd->task_count; index++) {
+        raise_all(&stepd->meter->tasks[index], &now[index]);
+        resident_bytes += now[index].values[MEASURE_RSS_BYTES];
+    }
+    return resident_bytes;
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    struct stepd *stepd = timer->data;
+    uint64_t resident_bytes = sample(stepd, NULL), limit_bytes = confinement_memory_mib(stepd) << 20;
+    if (!limit_bytes || resident_bytes <= limit_bytes || stepd->terminating ||
+        !list_text_contains_fold(stepd->configuration->gather_parameters, "OverMemoryKill"))
+        return;
+    AUTO(memory)
+    char *text = string_format("error: Job %u exceeded memory limit (%" PRIu64 " > %" PRIu64 "), being killed",
+                               stepd->job->id, resident_bytes, limit_bytes);
+    output_notice(stepd, text, false);
+    life_set_outcome(stepd, OUTCOME_OUT_OF_MEMORY, NULL);
+    life_kill(stepd);
+}
+
+/* "30", or "task=30,energy=10". */
+static uint64_t interval_seconds(const char *text, uint64_t fallback)
+{
+    uint32_t seconds;
+    return text && number_parse_u32(text, &seconds, NULL) == 0 ? seconds : list_text_number(text, "task", fallback);
+}
+
+void meter_start(struct stepd *stepd)
+{
+    const struct configuration *configuration = stepd->configuration;
+    struct meter *meter = stepd->meter = NEW(struct meter);
+    meter->tasks = NEW_ARRAY(struct figures, MAX(stepd->task_count, 1));
+    meter->gathers = !string_equal(configuration->gather_type, "jobacct_gather/none");
+    meter->sensors = sensors_new(stepd);
+    uv_timer_init(stepd->loop, &meter->timer);
+    meter->timer.data = stepd;
+
+    /* A user cannot escape OverMemoryKill by asking for fewer samples. */
+    uint64_t configured = interval_seconds(configuration->gather_frequency, 30);
+    uint64_t seconds = interval_seconds(stepd->launch.gather_frequency,
+                                        interval_seconds(stepd->job->details->gather_frequency, configured));
+    if (list_text_contains_fold(configuration->gather_parameters, "OverMemoryKill") &&
+        (!seconds || seconds > configured))
+        seconds = configured;
+    if (meter->gathers && seconds && stepd->task_count)
+        uv_timer_start(&meter->timer, on_timer, seconds * 1000, seconds * 1000);
+}
+
+static uint64_t microseconds_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_usec;
+}
+
+int meter_reap_task(struct stepd *stepd, const struct task *task)
+{
+    struct figures last = { 0 };
+    if (stepd->meter->gathers)
+        add_transfers(task->pid, &last);
+    struct rusage used = { 0 };
+    int status = 0;
+    wait4(task->pid, &status, 0, &used);
+    last.values[MEASURE_CPU_MS] = (microseconds_of(used.ru_utime) + microseconds_of(used.ru_stime)) / 1000;
+    last.values[MEASURE_RSS_BYTES] = (uint64_t)used.ru_maxrss << 10;
+    last.values[MEASURE_PAGE_FAULTS] = (uint64_t)used.ru_majflt;
+    raise_all(&stepd->meter->tasks[task->local_id], &last);
+    return status;
+}
+
+/* The cgroup's peak misses no spike. It counts cached files too, so it stands only where it is known to be the task's
+ * own doing, or where the site has chosen it. */
+static void take_cgroup_peak(struct stepd *stepd)
+{
+    const struct cgroup *cgroup = confinement_cgroup(stepd);
+    bool chosen = string_equal(stepd->configuration->gather_type, "jobacct_gather/cgroup");
+    if (cgroup && stepd->task_count == 1 && (chosen || confinement_memory_kills(stepd)))
+        raise_to(&stepd->meter->tasks[0], MEASURE_RSS_BYTES, cgroup_peak_memory_bytes(cgroup));
+}
+
+static void summarize(struct stepd *stepd, struct usage *usage)
+{
+    const struct meter *meter = stepd->meter;
+    struct rusage children;
+    getrusage(RUSAGE_CHILDREN, &children);
+    usage->user_cpu_us = microseconds_of(children.ru_utime);
+    usage->system_cpu_us = microseconds_of(children.ru_stime);
+    usage->task_count = stepd->task_count;
+    take_cgroup_peak(stepd);
+    enum measure_kind end = sensors_measure_gpus(meter->sensors) ? TASK_MEASURE_COUNT : MEASURE_GPU_PERCENT;
+    for (uint32_t index = 0; index < stepd->task_count; index++)
+        for (enum measure_kind kind = 0; kind < end; kind++)
+            usage_add_task(usage, kind, meter->tasks[index].values[kind], stepd->grant->task_ids.items[index],
+                           stepd->node);
+    uint64_t joules;
+    if (sensors_energy(meter->sensors, &joules))
+        usage_add_task(usage, MEASURE_ENERGY_JOULES, joules, 0, stepd->node);
+}
+
+void meter_status(struct stepd *stepd, struct step_status *status)
+{
+    if (!stepd->meter)
+        return;
+    sample(stepd, &status->processes);
+    summarize(stepd, &status->usage);
+}
+
+void meter_finish(struct stepd *stepd, struct usage *usage)
+{
+    if (!stepd->meter)
+        return;
+    uv_timer_stop(&stepd->meter->timer);
+    summarize(stepd, usage);
+}

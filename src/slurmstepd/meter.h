@@ -1,0 +1,11 @@
+/* What the tasks use. The kernel's totals at each task's exit are exact and cost nothing; samples add what several
+ * processes hold at one time, and the GPUs. */
+#pragma once
+
+#include "slurmstepd/stepd.h"
+
+void meter_start(struct stepd *stepd);
+/* Waits for a task that has exited, and returns its status. */
+int meter_reap_task(struct stepd *stepd, const struct task *task);
+void meter_status(struct stepd *stepd, struct step_status *status);
+void meter_finish(struct stepd *stepd, struct usage *usage);

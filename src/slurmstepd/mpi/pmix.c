@@ -1,0 +1,355 @@
+/* --mpi=pmix: libpmix serves the node's ranks, and calls us for what involves other nodes. It calls from a thread of
+ * its own, so each call is queued for the loop. */
+#include <dlfcn.h>
+#include <ftw.h>
+#include <pmix.h>
+#include <pmix_server.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#include "common/base/environment.h"
+#include "common/base/file.h"
+#include "slurmstepd/mpi/service.h"
+
+#define LIBRARY_NAME "libpmix.so.2"
+#define TREE_DESCRIPTORS_MAX 16
+
+#define LIBRARY_CALLS(X)                                                                                               \
+    X(PMIx_Error_string)                                                                                               \
+    X(PMIx_server_dmodex_request)                                                                                      \
+    X(PMIx_server_finalize) X(PMIx_server_init) X(PMIx_server_register_client) X(PMIx_server_register_nspace)          \
+        X(PMIx_server_setup_fork)
+
+enum errand_kind {
+    ERRAND_FENCE,
+    ERRAND_FETCH,
+    ERRAND_ANSWER,
+    ERRAND_ABORT,
+};
+
+struct errand {
+    enum errand_kind kind;
+    struct mpi_gather gather; /* its data serves the other kinds too */
+    uint32_t rank, call;
+    int status;
+    pmix_modex_cbfunc_t deliver;
+    void *context;
+};
+
+static struct {
+#define X(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    LIBRARY_CALLS(X)
+#undef X
+    struct mpi_service *service;
+    const struct mpi_world *world;
+    char *directory;
+    bool started;
+    uv_async_t wake;
+    pthread_mutex_t lock;
+    struct vector errands;
+} server = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+/* On libpmix's thread */
+
+static pmix_status_t queue(const struct errand *errand)
+{
+    pthread_mutex_lock(&server.lock);
+    vector_add(&server.errands, memory_copy(errand, sizeof *errand));
+    pthread_mutex_unlock(&server.lock);
+    uv_async_send(&server.wake);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_fence(const pmix_proc_t members[], size_t member_count, const pmix_info_t info[],
+                              size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t deliver, void *context)
+{
+    const struct numbers *rank_nodes = &server.world->rank_nodes;
+    AUTO(bitset) struct bitset ranks = { 0 };
+    AUTO(bitset) struct bitset nodes = { 0 };
+    for (size_t index = 0; index < member_count; index++) {
+        if (members[index].rank < rank_nodes->count)
+            bitset_add(&ranks, members[index].rank);
+        else /* the wildcard */
+            bitset_add_range(&ranks, 0, rank_nodes->count);
+    }
+    BITSET_EACH (rank, &ranks)
+        bitset_add(&nodes, rank_nodes->items[rank]);
+    struct errand errand = { ERRAND_FENCE, .gather.node_count = bitset_count(&nodes), .deliver = deliver,
+                             .context = context };
+    bitset_format(&errand.gather.signature, &ranks);
+    buffer_append(&errand.gather.data, data, size);
+    return queue(&errand);
+}
+
+static pmix_status_t on_fetch(const pmix_proc_t *owner, const pmix_info_t info[], size_t info_count,
+                              pmix_modex_cbfunc_t deliver, void *context)
+{
+    if (strncmp(owner->nspace, server.world->name, PMIX_MAX_NSLEN) != 0 ||
+        owner->rank >= server.world->rank_nodes.count)
+        return PMIX_ERR_NOT_FOUND;
+    return queue(&(struct errand){ ERRAND_FETCH, .rank = owner->rank, .deliver = deliver, .context = context });
+}
+
+static void on_published(pmix_status_t status, char *data, size_t size, void *context)
+{
+    AUTO(memory) uint32_t *call = context;
+    struct errand errand = { ERRAND_ANSWER, .call = *call, .status = status };
+    buffer_append(&errand.gather.data, data, size);
+    queue(&errand);
+}
+
+/* The rank gets no answer: it waits to be killed with the others. */
+static pmix_status_t on_abort(const pmix_proc_t *caller, void *object, int status, const char text[],
+                              pmix_proc_t victims[], size_t victim_count, pmix_op_cbfunc_t done, void *context)
+{
+    struct errand errand = { ERRAND_ABORT, .rank = caller->rank, .status = status };
+    buffer_add(&errand.gather.data, text);
+    return queue(&errand);
+}
+
+static pmix_status_t on_coming_or_going(const pmix_proc_t *client, void *object, pmix_op_cbfunc_t done, void *context)
+{
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+/* On the loop */
+
+static void errand_free(void *context)
+{
+    struct errand *errand = context;
+    mpi_gather_clear(&errand->gather);
+    free(errand);
+}
+
+static void on_answered(void *context, struct buffer *data)
+{
+    struct errand *errand = context;
+    struct buffer *kept = &errand->gather.data;
+    buffer_cleanup(kept);
+    if (data)
+        *kept = STEAL(*data);
+    errand->deliver(data ? PMIX_SUCCESS : PMIX_ERR_UNREACH, kept->data, kept->length, errand->context, errand_free,
+                    errand);
+}
+
+static void carry_out(struct errand *errand)
+{
+    switch (errand->kind) {
+    case ERRAND_FENCE:
+        mpi_service_call(server.service, &message_mpi_gather, &errand->gather, on_answered, errand);
+        return;
+    case ERRAND_FETCH:
+        mpi_service_call(server.service, &message_mpi_fetch, &(struct mpi_fetch){ errand->rank }, on_answered, errand);
+        return;
+    case ERRAND_ANSWER:
+        mpi_service_answer(server.service, errand->call, errand->status == PMIX_SUCCESS ? &errand->gather.data : NULL);
+        break;
+    case ERRAND_ABORT:
+        mpi_service_abort(server.service, errand->rank, errand->status, errand->gather.data.data);
+        break;
+    }
+    errand_free(errand);
+}
+
+static void on_wake(uv_async_t *wake)
+{
+    pthread_mutex_lock(&server.lock);
+    AUTO(vector) struct vector errands = STEAL(server.errands);
+    pthread_mutex_unlock(&server.lock);
+    VECTOR_EACH (struct errand, errand, &errands)
+        carry_out(errand);
+}
+
+static pmix_proc_t process_of(uint32_t rank)
+{
+    pmix_proc_t process = { .rank = rank };
+    snprintf(process.nspace, sizeof process.nspace, "%s", server.world->name);
+    return process;
+}
+
+static void fetch(struct mpi_service *service, uint32_t rank, uint32_t call)
+{
+    pmix_proc_t owner = process_of(rank);
+    uint32_t *context = memory_copy(&call, sizeof call);
+    pmix_status_t status = server.PMIx_server_dmodex_request(&owner, on_published, context);
+    if (status != PMIX_SUCCESS)
+        on_published(status, NULL, 0, context);
+}
+
+/* Describing the step. A list of facts is a buffer of pmix_info_t, which lasts as long as the process. */
+
+static void add_fact(struct buffer *facts, const char *key, pmix_value_t value)
+{
+    pmix_info_t fact = { .value = value };
+    snprintf(fact.key, sizeof fact.key, "%s", key);
+    buffer_append(facts, &fact, sizeof fact);
+}
+
+#define ADD(facts, key, type_, member, value)                                                                          \
+    add_fact(facts, key, (pmix_value_t){ .type = (type_), .data.member = (value) })
+#define ADD_TEXT(facts, key, value) ADD(facts, key, PMIX_STRING, string, (char *)(value))
+#define ADD_COUNT(facts, key, value) ADD(facts, key, PMIX_UINT32, uint32, value)
+#define ADD_RANK(facts, key, value) ADD(facts, key, PMIX_PROC_RANK, rank, value)
+
+static pmix_data_array_t array_of(const struct buffer *facts)
+{
+    return (pmix_data_array_t){ PMIX_INFO, facts->length / sizeof(pmix_info_t), facts->data };
+}
+
+static void add_rank(struct buffer *facts, uint32_t rank, uint32_t node, uint32_t local_rank)
+{
+    struct buffer own = { 0 };
+    ADD_RANK(&own, PMIX_RANK, rank);
+    ADD_RANK(&own, PMIX_GLOBAL_RANK, rank);
+    ADD_RANK(&own, PMIX_APP_RANK, rank);
+    ADD_COUNT(&own, PMIX_APPNUM, 0);
+    ADD(&own, PMIX_LOCAL_RANK, PMIX_UINT16, uint16, (uint16_t)local_rank);
+    ADD(&own, PMIX_NODE_RANK, PMIX_UINT16, uint16, (uint16_t)local_rank);
+    ADD_COUNT(&own, PMIX_NODEID, node);
+    ADD_TEXT(&own, PMIX_HOSTNAME, server.world->nodes.items[node]);
+    pmix_data_array_t array = array_of(&own);
+    ADD(facts, PMIX_PROC_DATA, PMIX_DATA_ARRAY, darray, memory_copy(&array, sizeof array));
+}
+
+/* Returns the ranks of each node, as "0,2". */
+static struct buffer *add_ranks(struct buffer *facts)
+{
+    const struct mpi_world *world = server.world;
+    struct buffer *peers = NEW_ARRAY(struct buffer, world->nodes.count);
+    AUTO(memory) uint32_t *counts = NEW_ARRAY(uint32_t, world->nodes.count);
+    for (uint32_t rank = 0; rank < world->rank_nodes.count; rank++) {
+        uint32_t node = world->rank_nodes.items[rank];
+        add_rank(facts, rank, node, counts[node]++);
+        buffer_separate(&peers[node], ",");
+        buffer_add_number(&peers[node], rank);
+    }
+    return peers;
+}
+
+static void add_maps(struct buffer *facts, const struct buffer *peers)
+{
+    AUTO(memory) char *names = strings_join(&server.world->nodes, ",");
+    AUTO(buffer) struct buffer ranks = { 0 };
+    for (uint32_t node = 0; node < server.world->nodes.count; node++) {
+        buffer_separate(&ranks, ";");
+        buffer_add(&ranks, peers[node].data);
+    }
+    ADD_TEXT(facts, PMIX_NODE_MAP, STEAL(names));
+    ADD_TEXT(facts, PMIX_PROC_MAP, buffer_take(&ranks));
+}
+
+static pmix_status_t register_step(const struct stepd *stepd)
+{
+    const struct mpi_world *world = server.world;
+    uint32_t size = world->rank_nodes.count, node = world->rank_nodes.items[stepd->tasks[0].rank];
+    struct buffer facts = { 0 }, ranks = { 0 };
+    const struct buffer *peers = add_ranks(&ranks);
+    ADD_TEXT(&facts, PMIX_JOBID, world->name);
+    ADD_COUNT(&facts, PMIX_UNIV_SIZE, size);
+    ADD_COUNT(&facts, PMIX_JOB_SIZE, size);
+    ADD_COUNT(&facts, PMIX_MAX_PROCS, size);
+    ADD_COUNT(&facts, PMIX_JOB_NUM_APPS, 1);
+    ADD_COUNT(&facts, PMIX_NUM_NODES, world->nodes.count);
+    ADD_COUNT(&facts, PMIX_NODEID, node);
+    ADD_COUNT(&facts, PMIX_LOCAL_SIZE, stepd->task_count);
+    ADD_COUNT(&facts, PMIX_NODE_SIZE, stepd->task_count);
+    ADD_TEXT(&facts, PMIX_LOCAL_PEERS, peers[node].data);
+    ADD_RANK(&facts, PMIX_LOCALLDR, stepd->tasks[0].rank);
+    ADD_TEXT(&facts, PMIX_TMPDIR, server.directory);
+    ADD_TEXT(&facts, PMIX_NSDIR, server.directory);
+    ADD(&facts, PMIX_TDIR_RMCLEAN, PMIX_BOOL, flag, true);
+    add_maps(&facts, peers);
+    buffer_append(&facts, ranks.data, ranks.length);
+    pmix_data_array_t array = array_of(&facts);
+    return server.PMIx_server_register_nspace(process_of(0).nspace, (int)stepd->task_count, array.array, array.size,
+                                              NULL, NULL);
+}
+
+static bool succeeded(pmix_status_t status)
+{
+    return status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t register_task(const struct stepd *stepd, struct task *task)
+{
+    pmix_proc_t process = process_of(task->rank);
+    char **assignments = NULL;
+    pmix_status_t status =
+        server.PMIx_server_register_client(&process, stepd->user.uid, stepd->user.gid, NULL, NULL, NULL);
+    if (succeeded(status))
+        status = server.PMIx_server_setup_fork(&process, &assignments);
+    for (char **assignment = assignments; assignment && *assignment; assignment++)
+        vector_add(&task->mpi_environment, *assignment);
+    free(assignments);
+    return status;
+}
+
+static int load_library(struct error *err)
+{
+    /* Global, as the library's plugins call back into it. */
+    void *library = dlopen(SLUICE_PMIX_LIBDIR "/" LIBRARY_NAME, RTLD_NOW | RTLD_GLOBAL);
+    library = library ? library : dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_GLOBAL);
+    bool loaded = library != NULL;
+#define X(name) loaded = loaded && (server.name = (__typeof__(server.name))dlsym(library, #name));
+    LIBRARY_CALLS(X)
+#undef X
+    return loaded ? 0 : error_set(err, ERROR_NOT_SUPPORTED, NULL, "cannot load libpmix: %s", dlerror());
+}
+
+static pmix_status_t start_library(const struct stepd *stepd)
+{
+    static pmix_server_module_t module = { .client_connected = on_coming_or_going,
+                                           .client_finalized = on_coming_or_going,
+                                           .abort = on_abort,
+                                           .fence_nb = on_fence,
+                                           .direct_modex = on_fetch };
+    /* Both ends must choose alike, so the library gets the user's settings for it. */
+    VECTOR_EACH (char, assignment, &stepd->launch.context.environment)
+        if (string_after(assignment, "PMIX_MCA_"))
+            putenv(assignment);
+    struct buffer facts = { 0 };
+    ADD_TEXT(&facts, PMIX_SERVER_TMPDIR, server.directory);
+    ADD_TEXT(&facts, PMIX_SYSTEM_TMPDIR, server.directory);
+    ADD_TEXT(&facts, PMIX_HOSTNAME, stepd->node);
+    pmix_data_array_t array = array_of(&facts);
+    return server.PMIx_server_init(&module, array.array, array.size);
+}
+
+static int start(struct mpi_service *service, struct error *err)
+{
+    struct stepd *stepd = service->stepd;
+    server.service = service;
+    server.world = &stepd->launch.world;
+    uv_async_init(service->loop, &server.wake, on_wake);
+    AUTO(memory)
+    char *directory = string_format("%s/pmix.%u.XXXXXX", stepd->configuration->tmp_directory, stepd->job->id);
+    if (load_library(err) < 0)
+        return -1;
+    if (!mkdtemp(directory))
+        return error_system(err, "cannot make a directory in TmpFS, %s", stepd->configuration->tmp_directory);
+    server.directory = STEAL(directory);
+
+    pmix_status_t status = start_library(stepd);
+    server.started = succeeded(status);
+    if (server.started)
+        status = register_step(stepd);
+    for (uint32_t index = 0; succeeded(status) && index < stepd->task_count; index++)
+        status = register_task(stepd, &stepd->tasks[index]);
+    return succeeded(status) ? 0 : error_set(err, ERROR_SYSTEM, NULL, "libpmix: %s", server.PMIx_Error_string(status));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    remove(path);
+    return 0;
+}
+
+static void stop(struct mpi_service *service)
+{
+    if (server.started)
+        server.PMIx_server_finalize();
+    if (server.directory)
+        nftw(server.directory, remove_entry, TREE_DESCRIPTORS_MAX, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+const struct mpi_protocol pmix_protocol = { start, stop, fetch };

@@ -1,0 +1,186 @@
+#include "slurmstepd/mpi/server.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/net/socket.h"
+#include "slurmstepd/client.h"
+#include "slurmstepd/life.h"
+#include "slurmstepd/mpi/service.h"
+#include "slurmstepd/task.h"
+
+#define START_TIMEOUT_MS 60000
+#define STOP_TIMEOUT_MS 5000
+#define READ_SIZE 65536
+#define READINESS_SIZE_MAX (64 << 20)
+
+struct mpi_server {
+    pid_t pid;
+    int lifeline; /* the server says on it that it is ready, and exits when it closes */
+    uv_timer_t timer;
+};
+
+/* The server's one message to slurmstepd. */
+struct readiness {
+    char *failure;
+    struct vector environments; /* of struct task_program, whose words are a task's assignments */
+};
+DECLARE_RECORD(readiness);
+
+static const struct field readiness_fields[] = {
+    FIELD(readiness, 1, failure),
+    FIELD_RECORDS(readiness, 2, environments, task_program),
+};
+DEFINE_RECORD(readiness);
+
+/* The server's process */
+
+static void on_lifeline(uv_poll_t *poll, int status, int events)
+{
+    uv_stop(poll->loop);
+}
+
+static void announce(const struct stepd *stepd, int lifeline, const struct error *failure)
+{
+    AUTO(buffer) struct buffer encoded = { 0 };
+    struct readiness readiness = { .failure = failure ? (char *)failure->message : NULL };
+    for (uint32_t index = 0; index < stepd->task_count; index++)
+        vector_add(&readiness.environments,
+                   task_program_copy(&(struct task_program){ stepd->tasks[index].mpi_environment }));
+    record_encode(&encoded, &readiness_type, &readiness, 0);
+    descriptor_write(lifeline, encoded.data, encoded.length);
+    shutdown(lifeline, SHUT_WR);
+}
+
+static _Noreturn void serve(struct stepd *stepd, struct numbers *sockets, int lifeline)
+{
+    const struct mpi_protocol *protocol = stepd->launch.world.kind == MPI_PMIX ? &pmix_protocol : &pmi_protocol;
+    AUTO(memory) char *host = string_copy(client_host(stepd));
+    log_to_daemon(NULL, false, NULL);
+    numbers_add(sockets, (uint32_t)lifeline);
+    task_close_other_descriptors((const int *)sockets->items, sockets->count);
+    sockets->count--;
+
+    uv_loop_t loop;
+    struct mpi_service service = { .stepd = stepd, .loop = &loop, .sockets = sockets };
+    struct error err;
+    int result = identity_become(&stepd->user) < 0 || uv_loop_init(&loop) < 0 ? error_system(&err, "cannot start") : 0;
+    if (result == 0) {
+        mpi_service_connect(&service, protocol, host);
+        result = protocol->start(&service, &err);
+    }
+    announce(stepd, lifeline, result < 0 ? &err : NULL);
+    if (result == 0) {
+        uv_poll_t poll;
+        uv_poll_init(&loop, &poll, lifeline);
+        uv_poll_start(&poll, UV_READABLE, on_lifeline);
+        uv_run(&loop, UV_RUN_DEFAULT);
+    }
+    if (protocol->stop)
+        protocol->stop(&service);
+    _exit(0);
+}
+
+/* slurmstepd's side */
+
+static int await_readiness(struct stepd *stepd, struct error *err)
+{
+    int lifeline = stepd->mpi_server->lifeline;
+    int64_t deadline_ms = clock_steady_ms() + START_TIMEOUT_MS;
+    AUTO(buffer) struct buffer encoded = { 0 };
+    for (ssize_t got = 1; got > 0 && encoded.length < READINESS_SIZE_MAX; buffer_commit(&encoded, (size_t)got)) {
+        if (!socket_wait(lifeline, POLLIN, deadline_ms) ||
+            (got = read(lifeline, buffer_reserve(&encoded, READ_SIZE), READ_SIZE)) < 0)
+            return error_system(err, "it does not answer");
+    }
+    AUTO(readiness_value) struct readiness readiness = { 0 };
+    if (record_decode(&readiness_type, &readiness, encoded.data, encoded.length, err) < 0)
+        return -1;
+    if (readiness.failure || readiness.environments.count != stepd->task_count)
+        return error_set(err, ERROR_SYSTEM, NULL, "%s", string_or(readiness.failure, "it has died"));
+    for (uint32_t index = 0; index < stepd->task_count; index++)
+        stepd->tasks[index].mpi_environment =
+            STEAL(((struct task_program *)readiness.environments.items[index])->arguments);
+    return 0;
+}
+
+static int check_world(const struct stepd *stepd, struct error *err)
+{
+    const struct mpi_world *world = &stepd->launch.world;
+    bool valid = world->name != NULL;
+    for (uint32_t rank = 0; rank < world->rank_nodes.count; rank++)
+        valid &= world->rank_nodes.items[rank] < world->nodes.count;
+    for (uint32_t index = 0; index < stepd->task_count; index++)
+        valid &= stepd->tasks[index].rank < world->rank_nodes.count;
+    return valid ? 0 : error_set(err, ERROR_PROTOCOL, NULL, "its ranks do not match the step's");
+}
+
+static int make_sockets(struct stepd *stepd, struct numbers *sockets, struct error *err)
+{
+    for (uint32_t index = 0; stepd->launch.world.kind == MPI_PMI2 && index < stepd->task_count; index++) {
+        int ends[2];
+        if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+            return error_system(err, "cannot make a socket");
+        stepd->tasks[index].mpi_socket = ends[0];
+        numbers_add(sockets, (uint32_t)ends[1]);
+    }
+    return 0;
+}
+
+static int start(struct stepd *stepd, struct error *err)
+{
+    AUTO(numbers) struct numbers sockets = { 0 };
+    int ends[2];
+    if (check_world(stepd, err) < 0 || make_sockets(stepd, &sockets, err) < 0)
+        return -1;
+    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
+    if (pid < 0)
+        return error_system(err, "cannot start a process");
+    if (pid == 0)
+        serve(stepd, &sockets, ends[1]);
+    close(ends[1]);
+    for (uint32_t index = 0; index < sockets.count; index++)
+        close((int)sockets.items[index]);
+    struct mpi_server *server = stepd->mpi_server = NEW(struct mpi_server);
+    *server = (struct mpi_server){ pid, ends[0] };
+    uv_timer_init(stepd->loop, &server->timer);
+    return await_readiness(stepd, err);
+}
+
+int mpi_server_start(struct stepd *stepd, struct error *err)
+{
+    return stepd->launch.world.kind && start(stepd, err) < 0 ? error_prefix(err, "the MPI server") : 0;
+}
+
+static void on_overdue(uv_timer_t *timer)
+{
+    kill(CONTAINER_OF(timer, struct mpi_server, timer)->pid, SIGKILL);
+}
+
+void mpi_server_stop(struct stepd *stepd)
+{
+    struct mpi_server *server = stepd->mpi_server;
+    if (!server || !server->pid)
+        return;
+    shutdown(server->lifeline, SHUT_WR);
+    uv_timer_start(&server->timer, on_overdue, STOP_TIMEOUT_MS, 0);
+}
+
+bool mpi_server_is(const struct stepd *stepd, pid_t pid)
+{
+    return stepd->mpi_server && stepd->mpi_server->pid == pid;
+}
+
+void mpi_server_note_exit(struct stepd *stepd, pid_t pid)
+{
+    if (!mpi_server_is(stepd, pid))
+        return;
+    stepd->mpi_server->pid = 0;
+    uv_timer_stop(&stepd->mpi_server->timer);
+    if (stepd->phase == PHASE_RUNNING)
+        life_fail(stepd, OUTCOME_NOT_STARTED, "the MPI server has died");
+}

@@ -1,0 +1,12 @@
+/* The process that serves the node's tasks PMI or PMIx. It runs as the user and has its own connection to srun, so
+ * nothing that an MPI library sends is read by root, and libpmix and its threads stay out of slurmstepd. */
+#pragma once
+
+#include "slurmstepd/stepd.h"
+
+/* Does nothing without --mpi. Sets each task's `mpi_socket` and `mpi_environment`. */
+int mpi_server_start(struct stepd *stepd, struct error *err);
+/* Has it clean up and exit. */
+void mpi_server_stop(struct stepd *stepd);
+bool mpi_server_is(const struct stepd *stepd, pid_t pid);
+void mpi_server_note_exit(struct stepd *stepd, pid_t pid);

@@ -1,0 +1,38 @@
+/* Inside the MPI server's process: what the protocols share. srun is the hub through which nodes exchange data. */
+#pragma once
+
+#include "common/base/map.h"
+#include "common/net/link.h"
+#include "slurmstepd/stepd.h"
+
+struct mpi_service {
+    struct stepd *stepd; /* a copy, of which only the launch and the tasks count */
+    uv_loop_t *loop;
+    const struct numbers *sockets; /* PMI's, by local id */
+    const struct mpi_protocol *protocol;
+    struct link *hub;
+    struct map calls;
+    uint32_t last_call;
+};
+
+struct mpi_protocol {
+    /* Fills each task's `mpi_environment`. */
+    int (*start)(struct mpi_service *service, struct error *err);
+    /* These may be NULL. */
+    void (*stop)(struct mpi_service *service);
+    /* Another node wants what a rank here has published. Answer with mpi_service_answer(). */
+    void (*fetch)(struct mpi_service *service, uint32_t rank, uint32_t call);
+};
+
+extern const struct mpi_protocol pmi_protocol, pmix_protocol;
+
+void mpi_service_connect(struct mpi_service *service, const struct mpi_protocol *protocol, const char *host);
+
+/* `data` is NULL if the call has failed. It may be stolen. */
+typedef void mpi_answered(void *context, struct buffer *data);
+
+/* message_mpi_gather or message_mpi_fetch. */
+void mpi_service_call(struct mpi_service *service, const struct message_type *type, const void *request,
+                      mpi_answered *answered, void *context);
+void mpi_service_answer(struct mpi_service *service, uint32_t call, const struct buffer *data); /* NULL to fail it */
+void mpi_service_abort(struct mpi_service *service, uint32_t rank, int code, const char *text);

@@ -1,0 +1,188 @@
+#include "slurmstepd/processes.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/map.h"
+#include "common/text/number.h"
+#include "slurmstepd/confinement.h"
+#include "slurmstepd/mpi/server.h"
+
+#define DESCRIBED_MAX 4
+
+/* Positions in /proc/PID/stat, as proc(5) numbers them. */
+enum {
+    STAT_PARENT = 4,
+    STAT_SESSION = 6,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_CHILD_MAJOR_FAULTS = 13,
+    STAT_FIRST_TIME = 14,
+    STAT_LAST_TIME = 17,
+    STAT_VIRTUAL = 23,
+    STAT_RESIDENT = 24,
+};
+
+static struct process *read_process(uint32_t pid)
+{
+    char path[32], text[1024];
+    snprintf(path, sizeof path, "/proc/%u/stat", pid);
+    AUTO(descriptor) int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
+    text[MAX(length, 0)] = '\0';
+    char *name = strchr(text, '('), *cursor = strrchr(text, ')'); /* a name may hold anything, parentheses too */
+    if (!name || !cursor || strlen(cursor) < 4)
+        return NULL;
+    struct process *process = NEW(struct process);
+    snprintf(process->name, sizeof process->name, "%.*s", (int)(cursor - name - 1), name + 1);
+    process->state = cursor[2];
+    cursor += 3;
+    uint64_t fields[STAT_RESIDENT + 1];
+    for (int field = STAT_PARENT; field <= STAT_RESIDENT; field++)
+        fields[field] = strtoull(cursor, &cursor, 10);
+    process->pid = (pid_t)pid;
+    process->parent = (pid_t)fields[STAT_PARENT];
+    process->session = (pid_t)fields[STAT_SESSION];
+    process->major_faults = fields[STAT_MAJOR_FAULTS] + fields[STAT_CHILD_MAJOR_FAULTS];
+    for (int field = STAT_FIRST_TIME; field <= STAT_LAST_TIME; field++)
+        process->cpu_ticks += fields[field];
+    process->virtual_bytes = fields[STAT_VIRTUAL];
+    process->resident_pages = fields[STAT_RESIDENT];
+    return process;
+}
+
+static void list_machine(struct numbers *pids)
+{
+    DIR *directory = opendir("/proc");
+    uint32_t pid;
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (entry->d_name[0] <= '9' && number_parse_u32(entry->d_name, &pid, NULL) == 0)
+            numbers_add(pids, pid);
+    if (directory)
+        closedir(directory);
+}
+
+/* Moves the children of `parent` from the map to the list. */
+static void adopt_children(struct map *by_parent, pid_t parent, struct vector *found)
+{
+    AUTO(memory) struct vector *children = map_remove(by_parent, (uint64_t)parent);
+    if (!children)
+        return;
+    VECTOR_EACH (struct process, child, children)
+        vector_add(found, child);
+    vector_cleanup(children);
+}
+
+struct vector processes_list(const struct stepd *stepd)
+{
+    struct vector found = { 0 };
+    AUTO(numbers) struct numbers pids = { 0 };
+    const struct cgroup *cgroup = confinement_cgroup(stepd);
+    if (cgroup)
+        cgroup_list(cgroup, &pids);
+    else if (processes_remain(stepd))
+        list_machine(&pids);
+
+    AUTO(map) struct map by_parent = { 0 };
+    for (uint32_t index = 0; index < pids.count; index++) {
+        struct process *process =
+            mpi_server_is(stepd, (pid_t)pids.items[index]) ? NULL : read_process(pids.items[index]);
+        if (process && !map_get(&by_parent, (uint64_t)process->parent))
+            map_put(&by_parent, (uint64_t)process->parent, NEW(struct vector));
+        if (process)
+            vector_add(map_get(&by_parent, (uint64_t)process->parent), process);
+    }
+    adopt_children(&by_parent, getpid(), &found);
+    for (uint32_t index = 0; index < found.count; index++)
+        adopt_children(&by_parent, ((struct process *)found.items[index])->pid, &found);
+    MAP_EACH (struct vector, strangers, &by_parent) {
+        for (uint32_t index = 0; cgroup && index < strangers->count; index++) /* they were moved into the group */
+            vector_add(&found, STEAL(strangers->items[index]));
+        processes_cleanup(strangers);
+        free(strangers);
+    }
+    return found;
+}
+
+void processes_cleanup(struct vector *processes)
+{
+    VECTOR_EACH (struct process, process, processes)
+        free(process);
+    vector_cleanup(processes);
+}
+
+bool processes_remain(const struct stepd *stepd)
+{
+    siginfo_t child;
+    return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+char *processes_describe(const struct stepd *stepd)
+{
+    AUTO(processes) struct vector processes = processes_list(stepd);
+    struct buffer text = { 0 };
+    uint32_t count = 0;
+    VECTOR_EACH (const struct process, process, &processes) {
+        if (process->state == 'Z' || count++ >= DESCRIBED_MAX)
+            continue;
+        buffer_format(&text, "%spid %d (", text.length ? ", " : "", process->pid);
+        buffer_add_printable(&text, process->name);
+        buffer_format(&text, ") in state %c", process->state);
+    }
+    if (count > DESCRIBED_MAX)
+        buffer_format(&text, " and %u more", count - DESCRIBED_MAX);
+    return buffer_take(&text);
+}
+
+/* Also the tasks that have yet to enter the cgroup. */
+static struct numbers all_pids(const struct stepd *stepd)
+{
+    AUTO(processes) struct vector processes = processes_list(stepd);
+    AUTO(bitset) struct bitset listed = { 0 };
+    struct numbers pids = { 0 };
+    VECTOR_EACH (const struct process, process, &processes) {
+        numbers_add(&pids, (uint32_t)process->pid);
+        bitset_add(&listed, (uint32_t)process->pid);
+    }
+    for (const struct task *task = stepd->tasks; task < stepd->tasks + stepd->task_count; task++) {
+        pid_t pid = task->exited ? task->epilog_pid : task->pid;
+        if (pid > 0 && !bitset_has(&listed, (uint32_t)pid))
+            numbers_add(&pids, (uint32_t)pid);
+    }
+    return pids;
+}
+
+void processes_signal(const struct stepd *stepd, int signal)
+{
+    AUTO(numbers) struct numbers pids = all_pids(stepd);
+    for (uint32_t index = 0; index < pids.count; index++)
+        kill((pid_t)pids.items[index], signal);
+}
+
+void processes_signal_tasks(const struct stepd *stepd, int signal)
+{
+    for (const struct task *task = stepd->tasks; task < stepd->tasks + stepd->task_count; task++)
+        if (task->pid > 0 && !task->exited)
+            kill(task->pid, signal);
+}
+
+void processes_terminate(const struct stepd *stepd)
+{
+    AUTO(numbers) struct numbers pids = all_pids(stepd);
+    for (uint32_t index = 0; index < pids.count; index++) {
+        kill((pid_t)pids.items[index], SIGCONT);
+        sigqueue((pid_t)pids.items[index], SIGTERM, (union sigval){ .sival_int = TERMINATION_MARK });
+    }
+}
+
+void processes_kill(const struct stepd *stepd)
+{
+    const struct cgroup *cgroup = confinement_cgroup(stepd);
+    if (cgroup)
+        cgroup_kill(cgroup);
+    processes_signal(stepd, SIGKILL);
+}

@@ -1,0 +1,21 @@
+/* What /proc does not tell: the use of NVIDIA GPUs, through NVML, and energy, from RAPL or NVML. NVML is loaded at the
+ * first sample of a step that has GPUs, so short steps never pay for it. */
+#pragma once
+
+#include "slurmstepd/stepd.h"
+
+struct sensors;
+
+struct sensors *sensors_new(const struct stepd *stepd);
+void sensors_sample(struct sensors *sensors);
+
+struct gpu_use {
+    uint64_t percent; /* summed over its GPUs */
+    uint64_t memory_bytes;
+};
+
+bool sensors_measure_gpus(const struct sensors *sensors);
+/* As of the last sample. */
+struct gpu_use sensors_gpu_use(const struct sensors *sensors, pid_t pid);
+/* Since the step began. False if it is not measured. */
+bool sensors_energy(struct sensors *sensors, uint64_t *ret_joules);

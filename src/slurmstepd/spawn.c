@@ -1,0 +1,141 @@
+#include "slurmstepd/spawn.h"
+
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "slurmstepd/life.h"
+#include "slurmstepd/output.h"
+#include "slurmstepd/task.h"
+
+struct spawner {
+    int ours, theirs; /* the ends of the socket for reports */
+    uv_poll_t poll;
+    struct rlimit file_limit; /* as slurmd had it */
+};
+
+/* Only our own code writes these: the socket closes at exec, and a process that has changed its uid cannot be traced.
+ */
+struct report {
+    enum step_outcome outcome; /* OUTCOME_EXITED if it brings a file */
+    uint32_t local_id;
+    int stream;
+    char failure[ERROR_TEXT_SIZE];
+};
+
+union descriptor_room {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+};
+
+static void send_report(const struct stepd *stepd, struct report *report, int file)
+{
+    union descriptor_room room = { 0 };
+    struct msghdr message = { .msg_iov = &(struct iovec){ report, sizeof *report }, .msg_iovlen = 1 };
+    if (file >= 0) {
+        message.msg_control = &room;
+        message.msg_controllen = sizeof room;
+        room.header =
+            (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS };
+        memcpy(CMSG_DATA(&room.header), &file, sizeof file);
+    }
+    sendmsg(stepd->spawner->theirs, &message, MSG_NOSIGNAL);
+}
+
+void spawn_report_file(const struct stepd *stepd, const struct task *task, int stream, int file)
+{
+    send_report(stepd, &(struct report){ .local_id = task->local_id, .stream = stream }, file);
+}
+
+void spawn_report_failure(const struct stepd *stepd, enum step_outcome outcome, const struct error *failure)
+{
+    struct report report = { .outcome = outcome };
+    memcpy(report.failure, failure->message, sizeof report.failure);
+    send_report(stepd, &report, -1);
+    _exit(1);
+}
+
+void spawn_take_reports(struct stepd *stepd)
+{
+    while (stepd->spawner) {
+        struct report report;
+        union descriptor_room room = { 0 };
+        struct msghdr message = { .msg_iov = &(struct iovec){ &report, sizeof report },
+                                  .msg_iovlen = 1,
+                                  .msg_control = &room,
+                                  .msg_controllen = sizeof room };
+        if (recvmsg(stepd->spawner->ours, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) != sizeof report)
+            return;
+        if (report.outcome) {
+            life_fail(stepd, report.outcome, report.failure);
+        } else if (message.msg_controllen) {
+            int file;
+            memcpy(&file, CMSG_DATA(&room.header), sizeof file);
+            output_adopt_file(stepd, &stepd->tasks[report.local_id], report.stream, file);
+        }
+    }
+}
+
+static void on_report(uv_poll_t *poll, int status, int events)
+{
+    spawn_take_reports(poll->data);
+}
+
+static int start_spawner(struct stepd *stepd, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_system(err, "cannot make a socket");
+    struct spawner *spawner = stepd->spawner = NEW(struct spawner);
+    spawner->ours = ends[0];
+    spawner->theirs = ends[1];
+    uv_poll_init(stepd->loop, &spawner->poll, spawner->ours);
+    spawner->poll.data = stepd;
+    uv_poll_start(&spawner->poll, UV_READABLE, on_report);
+    /* Each task takes a few descriptors here. */
+    getrlimit(RLIMIT_NOFILE, &spawner->file_limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ spawner->file_limit.rlim_max, spawner->file_limit.rlim_max });
+    return 0;
+}
+
+void spawn_restore_file_limit(const struct stepd *stepd)
+{
+    setrlimit(RLIMIT_NOFILE, &stepd->spawner->file_limit);
+}
+
+/* A child that waits, as for a FIFO, must not keep the claim locked or another task's pipe open. */
+static void keep_only_own_descriptors(const struct stepd *stepd, const struct task *task)
+{
+    int kept[] = { task->standard[0], task->standard[1], task->standard[2], task->mpi_socket, stepd->spawner->theirs };
+    task_close_other_descriptors(kept, LENGTH_OF(kept));
+}
+
+int spawn_task(struct stepd *stepd, struct task *task, struct error *err)
+{
+    if (!stepd->spawner && start_spawner(stepd, err) < 0)
+        return -1;
+    task->pid = fork();
+    if (task->pid == 0) {
+        keep_only_own_descriptors(stepd, task);
+        task_run(stepd, task);
+    }
+    int *own[] = { &task->standard[0], &task->standard[1], &task->standard[2], &task->mpi_socket };
+    for (size_t index = 0; index < LENGTH_OF(own); index++) {
+        AUTO(descriptor) int closed = descriptor_take(own[index]);
+    }
+    return task->pid < 0 ? error_system(err, "cannot start task %u", task->rank) : 0;
+}
+
+bool spawn_task_epilog(struct stepd *stepd, struct task *task)
+{
+    if ((!stepd->configuration->task_epilog && !stepd->launch.task_epilog) || stepd->launch.broadcast)
+        return false;
+    pid_t pid = fork();
+    if (pid == 0) {
+        keep_only_own_descriptors(stepd, task);
+        task_run_epilog(stepd, task);
+    }
+    task->epilog_pid = MAX(pid, 0);
+    return pid > 0;
+}

@@ -1,0 +1,19 @@
+/* Starting a task's process, and hearing from it until it has run its program.
+ *
+ * Users' files are opened in that process, as the user, where a slow file system or a FIFO cannot hold slurmstepd up.
+ * It hands back those that slurmstepd has to write to. */
+#pragma once
+
+#include "slurmstepd/stepd.h"
+
+/* Closes our copies of the task's descriptors. */
+int spawn_task(struct stepd *stepd, struct task *task, struct error *err);
+/* False if there is none to run. */
+bool spawn_task_epilog(struct stepd *stepd, struct task *task);
+/* Acts on what tasks have reported so far. */
+void spawn_take_reports(struct stepd *stepd);
+
+/* For the task's own process. */
+void spawn_report_file(const struct stepd *stepd, const struct task *task, int stream, int file);
+_Noreturn void spawn_report_failure(const struct stepd *stepd, enum step_outcome outcome, const struct error *failure);
+void spawn_restore_file_limit(const struct stepd *stepd);

@@ -1,0 +1,79 @@
+/* slurmstepd runs one step on one node, and outlives slurmd and the controller.
+ *
+ *     CONNECTING ──launch──▶ RUNNING ──the last task ends──▶ CLEARING ──no process is left──▶ PARTING ──▶ result
+ *
+ * A batch step has its launch from the start, and an extern step has no tasks: it runs until it is killed. slurmstepd
+ * has one thread and takes signals from a descriptor, so a child may do anything between fork and exec. */
+#pragma once
+
+#include <uv.h>
+
+#include "common/base/base.h"
+#include "common/base/identity.h"
+#include "common/conf/configuration.h"
+#include "common/wire/stepd_messages.h"
+#include "common/wire/task_messages.h"
+
+enum phase {
+    PHASE_CONNECTING,
+    PHASE_RUNNING,
+    PHASE_CLEARING,
+    PHASE_PARTING, /* srun has yet to take the last output */
+    PHASE_OVER,
+};
+
+struct task {
+    uint32_t local_id;
+    uint32_t rank; /* across the components of a heterogeneous step */
+    pid_t pid;
+    pid_t epilog_pid;
+    bool exited;
+    bool out_of_memory;
+    uint32_t status;
+    int standard[3];               /* what it is to have as its standard streams; -1 for those that it opens itself */
+    int mpi_socket;                /* or -1 */
+    struct vector mpi_environment; /* assignments */
+};
+
+struct stepd {
+    uv_loop_t *loop;
+    struct stepd_start start;
+    struct configuration *configuration;
+    const struct job *job;
+    const struct step *step;
+    const struct grant *job_grant, *grant;
+    const char *node;
+    struct identity user;
+
+    enum phase phase;
+    struct task_launch launch;
+    struct task *tasks;
+    uint32_t task_count;
+    uint32_t unfinished_count; /* of tasks, each with its epilog */
+    bool suspended;
+    bool terminating; /* SIGTERM has been sent, or SIGKILL */
+    bool killing;     /* SIGKILL has */
+    uv_timer_t kill_timer;
+    struct step_result result;
+
+    /* Each module's own. */
+    struct client_link *client;
+    struct confinement *confinement;
+    struct control *control;
+    struct deadlines *deadlines;
+    struct input *input;
+    struct meter *meter;
+    struct mpi_server *mpi_server;
+    struct output *output;
+    struct spawner *spawner;
+};
+
+static inline bool stepd_is_batch(const struct stepd *stepd)
+{
+    return stepd->step->key.step_id == STEP_BATCH;
+}
+
+static inline bool stepd_is_extern(const struct stepd *stepd)
+{
+    return stepd->step->key.step_id == STEP_EXTERN;
+}

@@ -1,0 +1,230 @@
+#include "slurmstepd/task.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/environment.h"
+#include "common/base/file.h"
+#include "common/model/file_pattern.h"
+#include "slurmstepd/broadcast.h"
+#include "slurmstepd/confinement.h"
+#include "slurmstepd/output.h"
+#include "slurmstepd/spawn.h"
+#include "slurmstepd/task_environment.h"
+#include "slurmstepd/task_scripts.h"
+
+void task_close_other_descriptors(const int *kept, size_t count)
+{
+    for (int first = STDERR_FILENO + 1;;) {
+        int next = INT_MAX;
+        for (size_t index = 0; index < count; index++)
+            if (kept[index] >= first)
+                next = MIN(next, kept[index]);
+        if (next == INT_MAX) {
+            closefrom(first);
+            return;
+        }
+        while (first < next && close_range((unsigned)first, (unsigned)next - 1, 0) < 0) /* before Linux 5.9 */
+            close(first++);
+        first = next + 1;
+    }
+}
+
+/* slurmd may be shielded from the out-of-memory killer. A job must not inherit that. */
+static void drop_memory_shield(void)
+{
+    AUTO(descriptor) int file = open("/proc/self/oom_score_adj", O_RDWR | O_CLOEXEC);
+    char sign;
+    if (file >= 0 && read(file, &sign, 1) == 1 && sign == '-')
+        descriptor_write(file, "0", 1);
+}
+
+static void become_user(const struct stepd *stepd, const struct task *task)
+{
+    struct error err;
+    setsid();
+    drop_memory_shield();
+    if (confinement_enter(stepd, task, &err) < 0)
+        spawn_report_failure(stepd, OUTCOME_NOT_STARTED, &err);
+    if (identity_become(&stepd->user) < 0) {
+        error_system(&err, "cannot run as user %s", stepd->user.name);
+        spawn_report_failure(stepd, OUTCOME_NOT_STARTED, &err);
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    umask(stepd->launch.context.umask & 0777);
+}
+
+/* Streams */
+
+static int open_for_writing(const char *path, bool append, struct error *err)
+{
+    /* Always O_APPEND, so that the tasks and steps that share a file do not write over each other. */
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (append ? 0 : O_TRUNC);
+    int file = open(path, flags, 0666);
+    if (file < 0 && errno == ENOENT) {
+        AUTO(memory) char *directory = path_directory(path);
+        if (directory_make(directory, 0777, NULL) == 0)
+            file = open(path, flags, 0666);
+    }
+    return file >= 0 ? file : error_system(err, "cannot open the output file %s", path);
+}
+
+static int open_stream(const struct stepd *stepd, const struct task *task, int stream, const struct stream_plan *plan,
+                       struct error *err)
+{
+    const struct task_launch *launch = &stepd->launch;
+    struct file_pattern_values values = { stepd->job, stepd->step->key.step_id, stepd->node,
+                                          launch->first_node + stepd->start.launch.node_index, task->rank };
+    AUTO(memory)
+    char *path = plan->route == ROUTE_FILE
+                     ? file_pattern_expand(string_or(plan->pattern, ""), launch->directory, &values)
+                     : string_copy("/dev/null");
+    if (stream != STDIN_FILENO)
+        return open_for_writing(path, launch->append, err);
+    int file = open(path, O_RDONLY | O_NOCTTY);
+    return file >= 0 ? file : error_system(err, "cannot open the input file %s", path);
+}
+
+static int connect_stream(const struct stepd *stepd, const struct task *task, int stream,
+                          const struct stream_plan *plan, struct error *err)
+{
+    bool piped = task->standard[stream] >= 0;
+    if (piped)
+        dup2(task->standard[stream], stream);
+    else if (plan->route == ROUTE_OUTPUT)
+        dup2(STDOUT_FILENO, stream);
+    if (plan->route == ROUTE_OUTPUT || (piped && !output_wants_file(stepd, task, stream)))
+        return 0;
+    AUTO(descriptor) int file = open_stream(stepd, task, stream, plan, err);
+    if (file < 0)
+        return -1;
+    if (piped)
+        spawn_report_file(stepd, task, stream, file);
+    else
+        dup2(file, stream);
+    return 0;
+}
+
+static int connect_streams(const struct stepd *stepd, const struct task *task, struct error *err)
+{
+    const struct task_launch *launch = &stepd->launch;
+    if (connect_stream(stepd, task, STDOUT_FILENO, &launch->output, err) < 0 ||
+        connect_stream(stepd, task, STDERR_FILENO, &launch->error, err) < 0)
+        return -1;
+    if (stepd_is_batch(stepd))
+        spawn_report_file(stepd, task, STDERR_FILENO, STDERR_FILENO);
+    if (connect_stream(stepd, task, STDIN_FILENO, &launch->input, err) < 0)
+        return -1;
+    if (launch->terminal && isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
+        return error_system(err, "cannot take the terminal");
+    return 0;
+}
+
+/* The rest of the process's state */
+
+static void complain(const struct error *err)
+{
+    dprintf(STDERR_FILENO, "slurmstepd: error: %s\n", err->message);
+}
+
+static void enter_directory_and_connect(const struct stepd *stepd, const struct task *task)
+{
+    const char *directory = string_or(stepd->launch.directory, "/");
+    struct error err, lost = { 0 };
+    if (chdir(directory) < 0) { /* before any file is opened, which would make the directory */
+        error_system(&lost, "couldn't chdir to `%s'", directory);
+        if (!stepd->launch.directory_optional || chdir("/tmp") < 0)
+            spawn_report_failure(stepd, OUTCOME_NOT_STARTED, &lost);
+    }
+    if (connect_streams(stepd, task, &err) < 0)
+        spawn_report_failure(stepd, OUTCOME_NOT_STARTED, &err);
+    if (lost.code && !stepd->launch.broadcast)
+        dprintf(STDERR_FILENO, "slurmstepd: error: %s: going to /tmp instead\n", lost.message);
+}
+
+/* As the user, so that none can rise above the node's hard limit. */
+static void apply_limits(const struct stepd *stepd)
+{
+    const struct job_context *context = &stepd->launch.context;
+    const struct configuration *configuration = stepd->configuration;
+    struct rlimit limit;
+    spawn_restore_file_limit(stepd);
+    VECTOR_EACH (const struct resource_limit, wanted, &context->limits) {
+        if (getrlimit(wanted->resource, &limit) < 0)
+            continue;
+        limit.rlim_cur = MIN(wanted->soft, limit.rlim_max);
+        setrlimit(wanted->resource, &limit);
+    }
+    uint64_t virtual_bytes = (confinement_memory_mib(stepd) << 20) / 100 * configuration->virtual_size_percent;
+    if (virtual_bytes)
+        setrlimit(RLIMIT_AS, &(struct rlimit){ virtual_bytes, virtual_bytes });
+    if (configuration->propagate_priority) {
+        int floor = configuration->propagate_priority == 2 ? getpriority(PRIO_PROCESS, 0) + 1 : INT_MIN;
+        setpriority(PRIO_PROCESS, 0, MAX(context->process_nice, floor));
+    }
+}
+
+/* Exits with errno as its status if that fails, as scripts expect. */
+static _Noreturn void execute(const struct stepd *stepd, const struct task *task, struct vector *environment)
+{
+    const struct task_launch *launch = &stepd->launch;
+    const struct task_program *program =
+        task->local_id < launch->programs.count ? launch->programs.items[task->local_id] : NULL;
+    struct vector words = vector_copy(program ? &program->arguments : &launch->context.arguments);
+    char **arguments = strings_terminated(&words);
+    const char *name = string_or(arguments[0], "");
+    environ = strings_terminated(environment);
+    apply_limits(stepd);
+    execvp(name, arguments);
+    if (errno == ENOENT && !strchr(name, '/')) /* Slurm also looks in the working directory */
+        execv(name, arguments);
+    int cause = errno;
+    struct error err;
+    error_set(&err, ERROR_SYSTEM, NULL, "execve(): %s: %s%s", name,
+              cause == ENOENT && access(name, F_OK) == 0 ? "bad interpreter: " : "", strerror(cause));
+    complain(&err);
+    _exit(cause);
+}
+
+void task_run(const struct stepd *stepd, struct task *task)
+{
+    struct error err;
+    become_user(stepd, task);
+    enter_directory_and_connect(stepd, task);
+    if (stepd->launch.broadcast) {
+        if (broadcast_receive(stepd->launch.broadcast, &err) == 0)
+            _exit(0);
+        dprintf(STDERR_FILENO, "%s: %s\n", stepd->node, err.message);
+        _exit(1);
+    }
+    if (task->mpi_socket >= 0)
+        fcntl(task->mpi_socket, F_SETFD, 0);
+    task->pid = getpid();
+    struct vector environment = task_environment(stepd, task);
+    confinement_report(stepd, task);
+    if (task_scripts_run_prologs(stepd, &environment, &err) < 0) {
+        complain(&err);
+        _exit(1);
+    }
+    execute(stepd, task, &environment);
+}
+
+void task_run_epilog(const struct stepd *stepd, const struct task *task)
+{
+    become_user(stepd, task);
+    int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        dup2(nowhere, stream);
+    if (chdir(string_or(stepd->launch.directory, "/")) < 0 && chdir("/tmp") < 0)
+        _exit(1);
+    struct vector environment = task_environment(stepd, task);
+    task_scripts_run_epilogs(stepd, &environment);
+    _exit(0);
+}
