@@ -1,0 +1,179 @@
+/* scontrol create, update and delete, and the commands that change nodes. The controller reads the settings. */
+#include <stdio.h>
+
+#include "cli/scontrol/scontrol.h"
+#include "cli/shared/output.h"
+#include "common/wire/cluster_messages.h"
+
+enum verb {
+    VERB_CREATE,
+    VERB_UPDATE,
+    VERB_DELETE,
+};
+
+/* In order of precedence: a reservation's settings may name nodes and a partition too. */
+static const struct entity {
+    const char *noun;
+    const char *key;
+    size_t shortest;
+    const struct message_type *messages[3];
+} entities[] = {
+    { "partition",
+      "PartitionName",
+      3,
+      { &message_partition_create, &message_partition_update, &message_partition_delete } },
+    { "node", "NodeName", 3, { &message_node_create, &message_node_update, &message_node_delete } },
+};
+
+int words_to_settings(struct words words, struct vector *settings, struct error *err)
+{
+    for (uint32_t index = 0; index < words.count; index++) {
+        AUTO(memory) char *key = string_copy(words.items[index]);
+        char *equals = strchr(key, '=');
+        if (!equals || equals == key)
+            return error_set(err, ERROR_INVALID, "Write Key=Value, and quote a value that has blanks.",
+                             "Invalid input: %s", key);
+        *equals = '\0';
+        settings_add(settings, key, equals + 1);
+    }
+    return 0;
+}
+
+/* Also takes "node n1 State=DRAIN" for "NodeName=n1 State=DRAIN", and "reservation" without a name. */
+static int read_settings(struct words words, struct vector *settings, struct error *err)
+{
+    if (!strchr(words.items[0], '=')) {
+        bool named = words.count > 1 && !strchr(words.items[1], '=');
+        settings_add(settings, words.items[0], named ? words.items[1] : "");
+        words = words_after(words, named ? 2 : 1);
+    }
+    return words_to_settings(words, settings, err);
+}
+
+static bool names_entity(const struct setting *setting, const struct entity *entity, bool first)
+{
+    return string_abbreviates(setting->key, entity->key, first ? entity->shortest : strlen(entity->key)) ||
+           (first && string_equal_fold(setting->key, "Nodes") && string_equal(entity->noun, "node"));
+}
+
+static const struct entity *find_entity(const struct vector *settings)
+{
+    for (size_t index = 0; index < LENGTH_OF(entities); index++)
+        VECTOR_EACH (const struct setting, setting, settings)
+            if (names_entity(setting, &entities[index], setting == settings->items[0]))
+                return &entities[index];
+    return NULL;
+}
+
+static int send_change(struct console *console, enum verb verb, const struct entity *entity,
+                       const struct vector *settings)
+{
+    AUTO(change_value) struct change change = { 0 };
+    VECTOR_EACH (const struct setting, setting, settings) {
+        if (!names_entity(setting, entity, setting == settings->items[0]))
+            vector_add(&change.settings, setting_copy(setting));
+        else
+            string_replace(&change.name, setting->value);
+    }
+    if (verb == VERB_UPDATE && !change.settings.count)
+        return complain("No changes specified");
+    struct error err = { 0 };
+    if (client_call(console_client(console), entity->messages[verb], &change, NULL, &err) == 0)
+        return 0;
+    AUTO(memory)
+    char *opening = verb == VERB_CREATE ? string_format("Error creating the %s", entity->noun)
+                    : verb == VERB_UPDATE
+                        ? string_copy("slurm_update error")
+                        : string_format("delete_%s %s=%s", entity->noun, entity->key, string_or(change.name, ""));
+    return output_failure(string_after(err.message, "You must") ? NULL : opening, &err);
+}
+
+static int change_entity(struct console *console, enum verb verb, struct words words)
+{
+    static const char *const verbs[] = { "create", "update", "delete" };
+    struct error err = { 0 };
+    AUTO(setting_list) struct vector settings = { 0 };
+    if (read_settings(words, &settings, &err) < 0)
+        return output_failure(NULL, &err);
+    const char *level = settings_find(&settings, "SlurmctldDebug");
+    if (verb == VERB_UPDATE && level)
+        return set_debug_level(console, (struct words){ (char **)&level, 1 });
+    if (verb == VERB_UPDATE &&
+        (settings_find(&settings, "JobId") || settings_find(&settings, "Job") || settings_find(&settings, "JobName")))
+        return update_jobs(console, &settings);
+    const struct entity *entity = find_entity(&settings);
+    if (entity)
+        return send_change(console, verb, entity, &settings);
+    complain("No valid entity in %s command", verbs[verb]);
+    return complain("Input line must include \"NodeName\", \"PartitionName\"%s",
+                    verb == VERB_UPDATE ? ", \"Reservation\", \"JobId\", or \"SlurmctldDebug\""
+                                        : " or \"Reservation\"");
+}
+
+int create_entity(struct console *console, struct words words)
+{
+    return change_entity(console, VERB_CREATE, words);
+}
+
+int update_entity(struct console *console, struct words words)
+{
+    return change_entity(console, VERB_UPDATE, words);
+}
+
+int delete_entity(struct console *console, struct words words)
+{
+    return change_entity(console, VERB_DELETE, words);
+}
+
+static int request_reboot(struct console *console, struct reboot_request request, struct words words)
+{
+    for (uint32_t index = 0; index < words.count; index++) {
+        char *word = words.items[index];
+        if (string_equal_fold(word, "ASAP"))
+            request.as_soon_as_possible = true;
+        else if (string_after_fold(word, "NextState="))
+            request.next_state = strchr(word, '=') + 1;
+        else if (string_after_fold(word, "Reason="))
+            request.reason = strchr(word, '=') + 1;
+        else if (request.nodes || strchr(word, '='))
+            return complain("Invalid input: %s", word);
+        else
+            request.nodes = word;
+    }
+    if (!request.nodes)
+        return complain("Missing node list. Specify ALL|<NodeList>");
+    struct error err = { 0 };
+    if (client_call(console_client(console), &message_node_reboot, &request, NULL, &err) < 0)
+        return output_failure("scontrol_reboot_nodes error", &err);
+    return 0;
+}
+
+int reboot_nodes(struct console *console, struct words words)
+{
+    return request_reboot(console, (struct reboot_request){ 0 }, words);
+}
+
+int cancel_reboot(struct console *console, struct words words)
+{
+    return request_reboot(console, (struct reboot_request){ .cancel = true }, words);
+}
+
+/* power up|down [asap|force] NODES [Reason=TEXT] */
+int change_power(struct console *console, struct words words)
+{
+    if (!list_text_contains_fold("up,down", words.items[0]))
+        return complain("Invalid input: %s is neither up nor down", words.items[0]);
+    bool urgent = list_text_contains_fold("asap,force", words.items[1]);
+    struct words rest = words_after(words, urgent ? 2 : 1);
+    if (!rest.count)
+        return complain("Missing node list. Specify ALL|<NodeList>");
+    AUTO(memory)
+    char *state = string_format("POWER_%s%s%s", words.items[0], urgent ? "_" : "", urgent ? words.items[1] : "");
+    struct error err = { 0 };
+    AUTO(setting_list) struct vector settings = { 0 };
+    settings_add(&settings, "NodeName", rest.items[0]);
+    settings_add(&settings, "State", state);
+    if (words_to_settings(words_after(rest, 1), &settings, &err) < 0)
+        return output_failure(NULL, &err);
+    return send_change(console, VERB_UPDATE, &entities[LENGTH_OF(entities) - 1], &settings);
+}

@@ -1,0 +1,147 @@
+/* What scontrol asks of the controllers themselves. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "cli/scontrol/scontrol.h"
+#include "cli/shared/output.h"
+#include "common/base/file.h"
+#include "common/text/date.h"
+#include "common/text/number.h"
+#include "common/wire/cluster_messages.h"
+
+#define TAKEOVER_PATIENCE_MS 120000
+
+/* One try, at one controller, whether or not it leads. */
+static int call_controller(struct client *client, uint32_t index, const struct message_type *type, const void *request,
+                           struct error *err)
+{
+    const struct controller_host *host = client->configuration->controllers.items[index];
+    AUTO(connection)
+    struct connection *connection =
+        connection_open(host->address, host->port, &client->trust, client_timeout_ms(client->configuration), err);
+    if (connection && type == &message_takeover)
+        connection_set_timeout(connection, TAKEOVER_PATIENCE_MS);
+    return connection ? connection_call(connection, type, 0, request, NULL, err) : -1;
+}
+
+void print_controller_states(struct console *console, uint32_t *ret_up_count)
+{
+    struct client *client = console_client(console);
+    const struct vector *controllers = &client->configuration->controllers;
+    *ret_up_count = 0;
+    for (uint32_t index = 0; index < controllers->count; index++) {
+        struct error err = { 0 };
+        bool up = call_controller(client, index, &message_ping, NULL, &err) == 0;
+        AUTO(memory) char *role = index && controllers->count > 2 ? string_format("backup%u", index) : NULL;
+        printf("Slurmctld(%s) at %s is %s\n", string_or(role, index ? "backup" : "primary"),
+               ((const struct controller_host *)controllers->items[index])->name, up ? "UP" : "DOWN");
+        fflush(stdout);
+        if (err.code == ERROR_AUTHENTICATION)
+            log_failure(NULL, &err);
+        else
+            log_hint(err.message);
+        *ret_up_count += up;
+    }
+}
+
+int ping_controllers(struct console *console, struct words words)
+{
+    uint32_t up_count = 0;
+    print_controller_states(console, &up_count);
+    return !up_count;
+}
+
+int reconfigure(struct console *console, struct words words)
+{
+    struct error err = { 0 };
+    if (client_call(console_client(console), &message_reconfigure, NULL, NULL, &err) < 0)
+        return output_failure("slurm_reconfigure error", &err);
+    return 0;
+}
+
+/* Standbys go first, so that none takes over from the leader. */
+int shut_down(struct console *console, struct words words)
+{
+    if (words.count && !string_abbreviates(words.items[0], "slurmctld", 1) &&
+        !string_abbreviates(words.items[0], "controller", 1))
+        return complain("invalid shutdown argument:%s", words.items[0]);
+    struct client *client = console_client(console);
+    struct shutdown_request request = { .controllers_only = words.count > 0 };
+    struct error err = { 0 };
+    bool stopped = false;
+    for (uint32_t index = client->configuration->controllers.count; index-- > 0 && err.code != ERROR_ACCESS_DENIED;)
+        stopped |= call_controller(client, index, &message_shutdown, &request, &err) == 0;
+    return stopped ? 0 : output_failure("slurm_shutdown error", &err);
+}
+
+int take_over(struct console *console, struct words words)
+{
+    struct client *client = console_client(console);
+    uint32_t index = 1, count = client->configuration->controllers.count;
+    if (count < 2)
+        return complain("slurm_takeover error: no backup controller defined");
+    if (words.count && (number_parse_u32(words.items[0], &index, NULL) < 0 || !index || index >= count))
+        return complain("slurm_takeover error: the backup's index is from 1 to %u", count - 1);
+    struct error err = { 0 };
+    return call_controller(client, index, &message_takeover, NULL, &err) < 0
+               ? output_failure("slurm_takeover error", &err)
+               : 0;
+}
+
+static int send_log_settings(struct console *console, const struct log_settings *settings, const char *opening)
+{
+    struct error err = { 0 };
+    if (client_call(console_client(console), &message_log_settings, settings, NULL, &err) < 0)
+        return output_failure(opening, &err);
+    return 0;
+}
+
+int set_debug_level(struct console *console, struct words words)
+{
+    enum log_level level = LEVEL_INFO;
+    if (log_level_parse(words.items[0], &level, NULL) < 0)
+        return complain("invalid debug level: %s", words.items[0]);
+    const char *nodes = words.count > 1 ? string_after_fold(words.items[1], "nodes=") : NULL;
+    if (words.count > 1 && !nodes)
+        return complain("Invalid input: %s", words.items[1]);
+    return send_log_settings(console, &(struct log_settings){ words.items[0], NULL, (char *)nodes },
+                             "slurm_set_debug_level error");
+}
+
+int set_debug_flags(struct console *console, struct words words)
+{
+    AUTO(buffer) struct buffer flags = { 0 };
+    struct log_settings settings = { 0 };
+    for (uint32_t index = 0; index < words.count; index++) {
+        char *word = words.items[index];
+        if (string_after_fold(word, "nodes=")) {
+            settings.nodes = strchr(word, '=') + 1;
+        } else if (*word == '+' || *word == '-') {
+            buffer_separate(&flags, ",");
+            buffer_add(&flags, word);
+        } else {
+            return complain("invalid debug flag: %s (put + or - before it)", word);
+        }
+    }
+    settings.debug_flags = flags.data;
+    return send_log_settings(console, &settings, "slurm_set_debug_flags error");
+}
+
+int write_configuration(struct console *console, struct words words)
+{
+    struct error err = { 0 };
+    struct client *client = console_client(console);
+    AUTO(buffer) struct buffer text = { 0 };
+    AUTO(buffer) struct buffer path = { 0 };
+    buffer_add(&path, string_or(words_first(words), string_or(getenv("SLURM_CONF_OUT"), client->configuration->path)));
+    if (!words.count) {
+        buffer_add_char(&path, '.');
+        date_format(&path, time(NULL), "");
+    }
+    if (conf_flatten_file(client->configuration->path, &text, &err) < 0 ||
+        file_replace(path.data, text.data, text.length, 0644, &err) < 0)
+        return output_failure(NULL, &err);
+    printf("Slurm config saved to %s\n", path.data);
+    return 0;
+}

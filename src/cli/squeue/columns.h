@@ -1,0 +1,10 @@
+/* squeue's fields. */
+#pragma once
+
+#include "common/view/listing.h"
+
+enum {
+    COLUMN_NEEDS_DETAILS = 1 << 0, /* a brief answer lacks it */
+};
+
+extern const struct column_table job_columns, step_columns;

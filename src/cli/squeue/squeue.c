@@ -1,0 +1,361 @@
+/* squeue: lists jobs or steps. The controller filters; sorting and layout happen here. */
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/shared/clusters.h"
+#include "cli/shared/output.h"
+#include "cli/shared/variables.h"
+#include "cli/squeue/columns.h"
+#include "common/base/base.h"
+#include "common/base/identity.h"
+#include "common/net/job_client.h"
+#include "common/text/hostlist.h"
+#include "common/text/index_set.h"
+#include "common/text/number.h"
+#include "common/view/job_cells.h"
+
+#define DEFAULT_FORMAT "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
+#define LONG_FORMAT "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
+#define START_FORMAT "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
+#define STEP_FORMAT "%.15i %.8j %.9P %.8u %.9M %N"
+#define STATE_ONLY_FORMAT "%.18i %.2t"
+
+enum {
+    OPTION_ME = OPTION_LONG_ONLY,
+    OPTION_START,
+    OPTION_HIDE,
+    OPTION_NO_CONVERT,
+    OPTION_ONLY_STATE,
+    OPTION_HELP_LETTERS,
+    OPTION_HELP_NAMES,
+    OPTION_WITHOUT_EFFECT,
+};
+
+static const struct command_option option_table[] = {
+    { 'j', "jobs", "[IDS]", "only these jobs" },
+    { 's', "steps", "[IDS]", "list steps instead of jobs, or only these steps" },
+    { 'u', "user", "USERS", "only the jobs of these users" },
+    { 'u', "users", "USERS", NULL },
+    { OPTION_ME, "me", NULL, "only your own jobs" },
+    { 't', "states", "STATES", "only jobs in these states, or in \"all\"" },
+    { 'p', "partition", "NAMES", "only jobs in these partitions" },
+    { 'p', "partitions", "NAMES", NULL },
+    { 'n', "name", "NAMES", "only jobs of these names" },
+    { 'A', "account", "NAMES", "only jobs of these accounts" },
+    { 'A', "accounts", "NAMES", NULL },
+    { 'q', "qos", "NAMES", "only jobs of these qualities of service" },
+    { 'R', "reservation", "NAME", "only jobs in this reservation" },
+    { 'L', "licenses", "NAMES", "only jobs that ask for these licenses" },
+    { 'w', "nodelist", "HOSTS", "only jobs on these nodes" },
+    { 'w', "nodes", "HOSTS", NULL },
+    { 'M', "clusters", "NAMES", "ask these clusters, or \"all\"" },
+    { 'a', "all", NULL, "include hidden partitions" },
+    { OPTION_HIDE, "hide", NULL, "leave out hidden partitions (the default)" },
+    { 'r', "array", NULL, "a line for each task of an array" },
+    { 'P', "priority", NULL, "a line for each partition that a job waits in" },
+    { OPTION_START, "start", NULL, "waiting jobs, by when they should start" },
+    { OPTION_ONLY_STATE, "only-job-state", NULL, "only ids and states" },
+    { 'l', "long", NULL, "more columns" },
+    { 'o', "format", "FORMAT", "columns by letter, as in \"%.10i %9P %j\"" },
+    { 'O', "Format", "FIELDS", "columns by name, as in JobID:.10,Partition,Name" },
+    { 'S', "sort", "KEYS", "order by these columns, as in P,-p" },
+    { 'h', "noheader", NULL, "print no header" },
+    { OPTION_NO_CONVERT, "noconvert", NULL, "keep sizes in MiB" },
+    { 'i', "iterate", "SECONDS", "print again at this interval" },
+    { 'v', "verbose", NULL, "start with the date, and say more" },
+    { OPTION_HELP_LETTERS, "helpformat", NULL, "list the letters of --format" },
+    { OPTION_HELP_NAMES, "helpFormat", NULL, "list the fields of --Format" },
+    { OPTION_WITHOUT_EFFECT, "expand-patterns", NULL, "no effect here: file names are always expanded" },
+    { OPTION_WITHOUT_EFFECT, "array-unique", NULL, "no effect here: no task is ever listed twice" },
+    { OPTION_WITHOUT_EFFECT, "local", NULL, "no effect here: there are no federations" },
+    { OPTION_WITHOUT_EFFECT, "federation", NULL, "no effect here" },
+    { OPTION_WITHOUT_EFFECT, "sibling", NULL, "no effect here" },
+};
+
+static const struct option_variable variables[] = {
+    { "SQUEUE_ACCOUNT", 'A' },
+    { "SQUEUE_ALL", 'a' },
+    { "SQUEUE_ARRAY", 'r' },
+    { "SQUEUE_LICENSES", 'L' },
+    { "SQUEUE_NAMES", 'n' },
+    { "SQUEUE_PARTITION", 'p' },
+    { "SQUEUE_PRIORITY", 'P' },
+    { "SQUEUE_QOS", 'q' },
+    { "SQUEUE_SORT", 'S' },
+    { "SQUEUE_STATES", 't' },
+    { "SQUEUE_USERS", 'u' },
+    { "SLURM_CLUSTERS", 'M' },
+    { 0 },
+};
+
+static const struct command command = { "squeue", "", "List jobs or their steps.", option_table,
+                                        LENGTH_OF(option_table) };
+
+struct options {
+    struct job_query query;
+    const char *clusters;
+    const char *format;
+    const char *sort;
+    bool named_fields;
+    bool ids_may_follow; /* -j and -s take theirs as the next word too */
+    bool each_task;
+    bool each_partition;
+    bool by_start;
+    bool only_state;
+    bool long_lines;
+    bool verbose;
+    bool no_header;
+    bool no_convert;
+    uint32_t interval_seconds;
+};
+
+static int add_ids(struct options *options, const char *ids, struct error *err)
+{
+    if (job_selectors_parse(ids, &options->query.filter.selectors, err) < 0)
+        return error_set(err, ERROR_INVALID, "Write 12, 12_3, 12_[1-4], 12+1 or 12.0.", "Invalid job id: %s", ids);
+    return 0;
+}
+
+/* An unknown user has no jobs. As in Slurm, that is logged and is not a failure. */
+static void add_users(struct numbers *uids, const char *list)
+{
+    AUTO(strings) struct vector names = strings_split(list, ",");
+    VECTOR_EACH (const char, name, &names) {
+        uint32_t uid = UINT32_MAX;
+        if (identity_parse_user(name, &uid, NULL, NULL) < 0)
+            log_error("Invalid user: %s", name);
+        numbers_add(uids, uid);
+    }
+}
+
+static int handle_filter(struct job_filter *filter, int id, const char *value, struct error *err)
+{
+    struct vector *const lists[] = {
+        ['p'] = &filter->partitions, ['n'] = &filter->names,        ['A'] = &filter->accounts,
+        ['q'] = &filter->qos,        ['R'] = &filter->reservations, ['L'] = &filter->licenses
+    };
+    if (id == 'u') {
+        add_users(&filter->uids, value);
+    } else if (id == 't') {
+        if (job_states_parse(value, &filter->states, err) < 0)
+            return error_set(err, ERROR_INVALID, "Use names such as PENDING, codes such as PD, or \"all\".",
+                             "Invalid job state specified: %s", value);
+    } else if (id == 'w') {
+        return hostlist_expand(value, &filter->nodes, err);
+    } else {
+        names_add_list(lists[id], value);
+    }
+    return 0;
+}
+
+static int handle_option(void *context, int id, const char *value, struct error *err)
+{
+    struct options *options = context;
+    switch (id) {
+    case 's':
+    case 'j':
+        options->query.steps |= id == 's';
+        options->ids_may_follow = true;
+        return add_ids(options, value, err);
+    case OPTION_ME:
+        numbers_add(&options->query.filter.uids, geteuid());
+        break;
+    case 'M':
+        options->clusters = value;
+        break;
+    case 'a':
+    case OPTION_HIDE:
+        options->query.hidden_partitions = id == 'a';
+        break;
+    case 'o':
+    case 'O':
+        options->format = value;
+        options->named_fields = id == 'O';
+        break;
+    case 'S':
+        options->sort = value;
+        break;
+    case 'i':
+        if (number_parse_u32(value, &options->interval_seconds, err) < 0 || !options->interval_seconds)
+            return error_set(err, ERROR_INVALID, NULL, "--iterate=%s is not a number of seconds", value);
+        break;
+    case OPTION_HELP_LETTERS:
+    case OPTION_HELP_NAMES:
+        column_table_print(options->query.steps ? &step_columns : &job_columns, id == OPTION_HELP_LETTERS);
+        exit(0);
+    default:
+        if (value)
+            return handle_filter(&options->query.filter, id, value, err);
+        options->each_task |= id == 'r';
+        options->each_partition |= id == 'P';
+        options->by_start |= id == OPTION_START;
+        options->only_state |= id == OPTION_ONLY_STATE;
+        options->long_lines |= id == 'l';
+        options->verbose |= id == 'v';
+        options->no_header |= id == 'h';
+        options->no_convert |= id == OPTION_NO_CONVERT;
+    }
+    return 0;
+}
+
+static int read_options(struct options *options, int argc, char **argv, struct error *err)
+{
+    AUTO(vector) struct vector operands = { 0 };
+    parse_options_and_variables(&command, variables, argc, argv, handle_option, options, &operands);
+    VECTOR_EACH (const char, operand, &operands) {
+        if (!options->ids_may_follow)
+            return error_set(err, ERROR_INVALID, "Job ids go after -j.", "Unrecognized option: %s", operand);
+        if (add_ids(options, operand, err) < 0)
+            return -1;
+    }
+    if (options->by_start && !options->query.filter.states)
+        options->query.filter.states = JOB_STATE_BIT(JOB_PENDING);
+    if (options->verbose)
+        log_set_level(LEVEL_VERBOSE);
+    cells_keep_sizes_in_mib(options->no_convert);
+    return 0;
+}
+
+static void choose_format(const struct options *options, const struct column_table *table, struct listing *listing)
+{
+    bool standard = options->query.steps || options->by_start || options->only_state || options->long_lines;
+    if (options->format)
+        (options->named_fields ? listing_parse_long : listing_parse_short)(listing, table, options->format);
+    else if (!standard && !string_empty(getenv("SQUEUE_FORMAT")))
+        listing_parse_short(listing, table, getenv("SQUEUE_FORMAT"));
+    else if (!standard && !string_empty(getenv("SQUEUE_FORMAT2")))
+        listing_parse_long(listing, table, getenv("SQUEUE_FORMAT2"));
+    else
+        listing_parse_short(listing, table,
+                            options->query.steps  ? STEP_FORMAT
+                            : options->only_state ? STATE_ONLY_FORMAT
+                            : options->by_start   ? START_FORMAT
+                            : options->long_lines ? LONG_FORMAT
+                                                  : DEFAULT_FORMAT);
+}
+
+/* Gives each partition that a job waits in a copy of the job. */
+static void split_by_partition(struct vector *jobs, const struct vector *wanted)
+{
+    for (uint32_t index = 0, count = jobs->count; index < count; index++) {
+        struct job *job = jobs->items[index];
+        AUTO(strings) struct vector names = strings_split(job->state == JOB_PENDING ? job_partition(job) : NULL, ",");
+        bool first = true;
+        VECTOR_EACH (const char, name, &names) {
+            if (wanted->count && !strings_contain(wanted, name))
+                continue;
+            struct job *copy = first ? job : job_copy(job);
+            string_replace(&copy->needs->partition, name);
+            if (!first)
+                vector_add(jobs, copy);
+            first = false;
+        }
+    }
+}
+
+static void add_each_task(struct listing *listing, struct buffer *out, const struct row *row)
+{
+    const struct numbers *tasks = &row_job(row)->array_tasks;
+    struct job task = *row_job(row);
+    task.array_tasks = (struct numbers){ 0 };
+    struct row task_row = job_row(&task, row->now, row->cluster);
+    for (task.array_task_id = index_set_next(tasks, 0); task.array_task_id != INDEX_SET_END;
+         task.array_task_id = index_set_next(tasks, task.array_task_id + 1)) {
+        listing_add_row(listing, out, &task_row);
+        output_drain(out);
+    }
+}
+
+static void print_page(const struct options *options, const struct job_page *page, const char *cluster,
+                       struct listing *listing, const struct sort_order *order)
+{
+    bool steps = options->query.steps;
+    const struct vector *records = steps ? &page->steps : &page->jobs;
+    AUTO(memory) struct row *rows = NEW_ARRAY(struct row, records->count);
+    for (uint32_t index = 0; index < records->count; index++) {
+        rows[index] = steps ? (struct row){ { records->items[index] }, page->now, cluster }
+                            : job_row(records->items[index], page->now, cluster);
+        listing_fit(listing, &rows[index]);
+    }
+    rows_sort(rows, records->count, order);
+
+    AUTO(buffer) struct buffer out = { 0 };
+    if (!options->no_header)
+        listing_add_header(listing, &out);
+    for (const struct row *row = rows; row < rows + records->count; row++) {
+        if (!steps && options->each_task && row_job(row)->array_tasks.count)
+            add_each_task(listing, &out, row);
+        else
+            listing_add_row(listing, &out, row);
+        output_drain(&out);
+    }
+    output_flush(&out);
+}
+
+static int list_cluster(const struct options *options, const struct configuration *cluster, struct listing *listing,
+                        const struct sort_order *order)
+{
+    struct error err = { 0 };
+    AUTO(client) struct client client = client_of(cluster);
+    AUTO(job_page_value) struct job_page page = { 0 };
+    if (client_query_jobs(&client, &options->query, &page, &err) < 0 &&
+        !(options->query.steps && err.code == ERROR_INVALID_JOB))
+        return output_failure(options->query.steps ? "slurm_get_job_steps error" : "slurm_load_jobs error", &err);
+    log_verbose("%u jobs and %u steps from cluster %s", page.jobs.count, page.steps.count, cluster->cluster_name);
+    if (options->each_partition)
+        split_by_partition(&page.jobs, &options->query.filter.partitions);
+    print_page(options, &page, cluster->cluster_name, listing, order);
+    return 0;
+}
+
+static int list_clusters(const struct options *options, const struct vector *clusters, struct listing *listing,
+                         const struct sort_order *order)
+{
+    AUTO(buffer) struct buffer out = { 0 };
+    if (!options->no_header && (options->long_lines || options->verbose || options->interval_seconds)) {
+        output_add_date(&out, time(NULL));
+        buffer_add_char(&out, '\n');
+    }
+    int status = 0;
+    VECTOR_EACH (const struct configuration, cluster, clusters) {
+        if (options->clusters && !options->no_header)
+            buffer_format(&out, "%sCLUSTER: %s\n", cluster == clusters->items[0] ? "" : "\n", cluster->cluster_name);
+        output_flush(&out);
+        status |= list_cluster(options, cluster, listing, order);
+    }
+    return status;
+}
+
+static int run(struct options *options, struct error *err)
+{
+    const struct column_table *table = options->query.steps ? &step_columns : &job_columns;
+    struct sort_order order = { 0 };
+    const char *keys = string_or(options->sort, options->query.steps ? "P" : options->by_start ? "S" : "P,t,-p");
+    if (sort_order_parse(&order, table, keys, err) < 0 || sort_order_parse(&order, table, "i", err) < 0)
+        return -1;
+    AUTO(listing) struct listing listing = { 0 };
+    choose_format(options, table, &listing);
+    options->query.brief = !((listing.traits | order.traits) & COLUMN_NEEDS_DETAILS);
+
+    AUTO(clusters) struct vector clusters = { 0 };
+    clusters_load(options->clusters, &clusters);
+    int status;
+    while ((status = list_clusters(options, &clusters, &listing, &order)), options->interval_seconds) {
+        putchar('\n');
+        fflush(stdout);
+        sleep(options->interval_seconds);
+    }
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct error err = { 0 };
+    struct options options = { 0 };
+    int status = read_options(&options, argc, argv, &err) < 0 ? -1 : run(&options, &err);
+    if (status < 0)
+        log_failure(NULL, &err);
+    job_query_clear(&options.query);
+    return status != 0;
+}

@@ -1,0 +1,392 @@
+#include "common/view/job_cells.h"
+
+#include "common/base/base.h"
+#include "common/model/file_pattern.h"
+#include "common/text/index_set.h"
+
+struct row job_row(const struct job *job, int64_t now, const char *cluster)
+{
+    static const struct job_needs no_needs;
+    static const struct job_details no_details;
+    return (struct row){ { job, job->needs ? job->needs : &no_needs, job->details ? job->details : &no_details },
+                         now,
+                         cluster };
+}
+
+static const struct job_needs *needs_of(const struct row *row)
+{
+    return row->parts[PART_NEEDS];
+}
+
+static const struct job_details *details_of(const struct row *row)
+{
+    return row->parts[PART_DETAILS];
+}
+
+static bool has_started(const struct job *job)
+{
+    return job->node_count && (job->state != JOB_PENDING || job->completing);
+}
+
+int64_t job_cell_node_count(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    return has_started(job) ? job->node_count : MAX(job->node_count, job_needs_node_count(needs_of(row)));
+}
+
+int64_t job_cell_max_nodes(const struct row *row)
+{
+    return has_started(row_job(row)) ? row_job(row)->node_count : needs_of(row)->max_nodes;
+}
+
+int64_t job_cell_cpu_count(const struct row *row)
+{
+    return has_started(row_job(row)) ? row_job(row)->cpu_count : job_needs_cpu_count(needs_of(row));
+}
+
+int64_t job_cell_task_count(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    return has_started(job) && job->task_count ? job->task_count : job_needs_task_count(needs_of(row));
+}
+
+int64_t job_cell_cpus_per_task(const struct row *row)
+{
+    return MAX(needs_of(row)->cpus_per_task, 1);
+}
+
+int64_t job_cell_cpus_per_node(const struct row *row)
+{
+    return job_needs_cpus_per_node(needs_of(row));
+}
+
+int64_t job_cell_memory_per_node(const struct row *row)
+{
+    uint64_t mib = needs_of(row)->memory_per_node_mib;
+    return mib == MEMORY_ALL ? 0 : mib ? (int64_t)mib : NO_NUMBER;
+}
+
+int64_t job_cell_memory_mib(const struct row *row)
+{
+    return MAX(job_cell_memory_per_node(row), (int64_t)needs_of(row)->memory_per_cpu_mib);
+}
+
+int64_t job_cell_time_limit(const struct row *row)
+{
+    uint32_t minutes = job_time_limit_minutes(row_job(row));
+    return minutes ? minutes : UNLIMITED;
+}
+
+int64_t job_cell_time_used(const struct row *row)
+{
+    return job_elapsed_seconds(row_job(row), row->now);
+}
+
+int64_t job_cell_time_left(const struct row *row)
+{
+    int64_t minutes = job_cell_time_limit(row);
+    return minutes == UNLIMITED ? UNLIMITED : minutes * 60 - job_cell_time_used(row);
+}
+
+int64_t job_cell_time_pending(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    return MAX((job->state == JOB_PENDING || !job->start_time ? row->now : job->start_time) - job->submit_time, 0);
+}
+
+int64_t job_cell_time_before_suspension(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    return job->suspend_time ? MAX(job->suspend_time - job->start_time - job->suspended_seconds, 0) : 0;
+}
+
+int64_t job_cell_end_time(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    if (job->state != JOB_PENDING)
+        return job->end_time;
+    int64_t minutes = job_cell_time_limit(row);
+    return job->start_time && minutes != UNLIMITED ? job->start_time + minutes * 60 : 0;
+}
+
+int64_t job_cell_array_id(const struct row *row)
+{
+    return row_job(row)->array_id ? row_job(row)->array_id : row_job(row)->id;
+}
+
+int64_t job_cell_array_task_id(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    return job->array_id && !job->array_tasks.count ? job->array_task_id : NO_NUMBER;
+}
+
+int64_t job_cell_het_offset(const struct row *row)
+{
+    return row_job(row)->het_id ? row_job(row)->het_offset : NO_NUMBER;
+}
+
+int64_t job_cell_is_batch(const struct row *row)
+{
+    return details_of(row)->kind == JOB_BATCH;
+}
+
+int64_t job_cell_may_requeue(const struct row *row)
+{
+    return details_of(row)->requeue != CHOICE_NO;
+}
+
+int64_t job_cell_eligible_time(const struct row *row)
+{
+    return row_job(row)->eligible_time ? row_job(row)->eligible_time : row_job(row)->begin_time;
+}
+
+/* A waiting job is looked at again whenever anything changes. */
+int64_t job_cell_last_evaluation(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    return job->state == JOB_PENDING ? row->now : job->start_time;
+}
+
+/* The tasks of an array stay together, and those that still wait go by the first of them. */
+int64_t job_cell_id_order(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    uint32_t task = job->array_tasks.count ? index_set_next(&job->array_tasks, 0) : job->array_task_id;
+    return job_cell_array_id(row) << 32 | task;
+}
+
+void job_cell_id(struct buffer *out, const struct row *row)
+{
+    job_format_id(out, row_job(row));
+}
+
+void job_cell_state(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, job_state_name(job_shown_state(row_job(row))));
+}
+
+void job_cell_state_code(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, job_state_code(job_shown_state(row_job(row))));
+}
+
+void job_cell_reason(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, string_or(row_job(row)->reason, "None"));
+}
+
+void job_cell_partition(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, string_or(job_partition(row_job(row)), ""));
+}
+
+void job_cell_nodes(struct buffer *out, const struct row *row)
+{
+    if (has_started(row_job(row)))
+        buffer_add(out, string_or(row_job(row)->node_list, ""));
+}
+
+void job_cell_planned_nodes(struct buffer *out, const struct row *row)
+{
+    if (row_job(row)->state == JOB_PENDING && !row_job(row)->completing)
+        buffer_add(out, string_or(row_job(row)->node_list, ""));
+}
+
+void job_cell_array_tasks(struct buffer *out, const struct row *row)
+{
+    if (row_job(row)->array_id)
+        job_format_array_tasks(out, row_job(row));
+}
+
+void job_cell_het_id_set(struct buffer *out, const struct row *row)
+{
+    const struct job *job = row_job(row);
+    if (job->het_id)
+        buffer_format(out, "%u-%u", job->het_id, job->het_id + job->het_size - 1);
+}
+
+void job_cell_dependency(struct buffer *out, const struct row *row)
+{
+    dependencies_format(out, &row_job(row)->dependencies);
+}
+
+void job_cell_sharing(struct buffer *out, const struct row *row)
+{
+    static const char *const names[] = { [SHARING_DEFAULT] = "OK",
+                                         [SHARING_EXCLUSIVE] = "NO",
+                                         [SHARING_EXCLUSIVE_USER] = "USER",
+                                         [SHARING_OVERSUBSCRIBE] = "YES",
+                                         [SHARING_EXCLUSIVE_TOPOLOGY] = "TOPO" };
+    buffer_add(out, needs_of(row)->sharing < LENGTH_OF(names) ? names[needs_of(row)->sharing] : "OK");
+}
+
+void job_cell_exit_code(struct buffer *out, const struct row *row)
+{
+    uint32_t status = row_job(row)->exit_status;
+    buffer_format(out, "%u:%u", exit_status_code(status), exit_status_signal(status));
+}
+
+void job_cell_derived_exit_code(struct buffer *out, const struct row *row)
+{
+    uint32_t status = row_job(row)->worst_step_status;
+    buffer_format(out, "%u:%u", exit_status_code(status), exit_status_signal(status));
+}
+
+static void add_path(struct buffer *out, const struct row *row, const char *(*pattern_of)(const struct job *))
+{
+    const struct job *job = row_job(row);
+    if (!job_cell_is_batch(row) || !job->details)
+        return;
+    struct file_pattern_values values = { job, STEP_BATCH, has_started(job) ? job->batch_host : NULL };
+    AUTO(memory)
+    char *path = file_pattern_expand(pattern_of(job), string_or(job->details->work_directory, "/"), &values);
+    buffer_add(out, path);
+}
+
+void job_cell_input(struct buffer *out, const struct row *row)
+{
+    add_path(out, row, job_input_pattern);
+}
+
+void job_cell_output(struct buffer *out, const struct row *row)
+{
+    add_path(out, row, job_output_pattern);
+}
+
+void job_cell_error(struct buffer *out, const struct row *row)
+{
+    add_path(out, row, job_error_pattern);
+}
+
+void job_cell_requested_tres(struct buffer *out, const struct row *row)
+{
+    AUTO(tres_list) struct vector asked = { 0 };
+    AUTO(tres_list) struct vector shown = { 0 };
+    job_needs_add_tres(needs_of(row), &asked);
+    VECTOR_EACH (const struct tres, amount, &asked) {
+        tres_add(&shown, amount->name, amount->count);
+        if (string_equal(amount->name, "node"))
+            tres_add(&shown, "billing", tres_count(&asked, "cpu"));
+    }
+    tres_format(out, &shown);
+}
+
+void job_cell_allocated_tres(struct buffer *out, const struct row *row)
+{
+    AUTO(tres_list) struct vector tres = { 0 };
+    if (has_started(row_job(row)))
+        job_add_allocated_tres(row_job(row), &tres);
+    tres_format(out, &tres);
+}
+
+/* "gpu:2,shard:4" as "gres/gpu:2,gres/shard:4". */
+static void add_as_tres(struct buffer *out, const char *gres, const char *separator)
+{
+    AUTO(strings) struct vector items = strings_split(gres, ",");
+    VECTOR_EACH (const char, item, &items) {
+        const char *bare = string_or(string_after(item, "gres/"), string_or(string_after(item, "gres:"), item));
+        buffer_format(out, "%sgres/%s", separator, bare);
+        separator = ",";
+    }
+}
+
+void job_cell_tres_per_job(struct buffer *out, const struct row *row)
+{
+    add_as_tres(out, needs_of(row)->gres_per_job, "");
+}
+
+void job_cell_tres_per_node(struct buffer *out, const struct row *row)
+{
+    add_as_tres(out, needs_of(row)->gres_per_node, "");
+}
+
+void job_cell_tres_per_socket(struct buffer *out, const struct row *row)
+{
+    add_as_tres(out, needs_of(row)->gres_per_socket, "");
+}
+
+void job_cell_tres_per_task(struct buffer *out, const struct row *row)
+{
+    const struct job_needs *needs = needs_of(row);
+    if (needs->cpus_per_task)
+        buffer_format(out, "cpu=%u", needs->cpus_per_task);
+    add_as_tres(out, needs->gres_per_task, needs->cpus_per_task ? "," : "");
+}
+
+void job_cell_cpus_per_tres(struct buffer *out, const struct row *row)
+{
+    if (needs_of(row)->cpus_per_gpu)
+        buffer_format(out, "gres/gpu:%u", needs_of(row)->cpus_per_gpu);
+}
+
+void job_cell_memory_per_tres(struct buffer *out, const struct row *row)
+{
+    if (needs_of(row)->memory_per_gpu_mib)
+        buffer_format(out, "gres/gpu:%" PRIu64, needs_of(row)->memory_per_gpu_mib);
+}
+
+void job_cell_tres_bind(struct buffer *out, const struct row *row)
+{
+    if (details_of(row)->gpu_bind)
+        buffer_format(out, "gres/gpu:%s", details_of(row)->gpu_bind);
+}
+
+void job_cell_mail_events(struct buffer *out, const struct row *row)
+{
+    mail_events_format(out, details_of(row)->mail_events);
+}
+
+void job_cell_mail_user(struct buffer *out, const struct row *row)
+{
+    if (details_of(row)->mail_events || details_of(row)->mail_user)
+        buffer_add(out, string_or(details_of(row)->mail_user, string_or(needs_of(row)->user_name, "")));
+}
+
+void job_cell_held_licenses(struct buffer *out, const struct row *row)
+{
+    if (has_started(row_job(row)))
+        buffer_add(out, string_or(needs_of(row)->licenses, ""));
+}
+
+void job_cell_cluster(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, string_or(row->cluster, ""));
+}
+
+int64_t step_cell_time_used(const struct row *row)
+{
+    const struct step *step = row->parts[PART_STEP];
+    return MAX((step->end_time ? step->end_time : row->now) - step->start_time, 0);
+}
+
+int64_t step_cell_time_limit(const struct row *row)
+{
+    const struct step *step = row->parts[PART_STEP];
+    return step->time_limit_minutes ? step->time_limit_minutes : UNLIMITED;
+}
+
+void step_cell_id(struct buffer *out, const struct row *row)
+{
+    const struct step *step = row->parts[PART_STEP];
+    if (step->array_id)
+        buffer_format(out, "%u_%u.", step->array_id, step->array_task_id);
+    else if (step->het_id)
+        buffer_format(out, "%u+%u.", step->het_id, step->het_offset);
+    else
+        buffer_format(out, "%u.", step->key.job_id);
+    step_id_format(out, step->key.step_id);
+}
+
+void step_cell_state(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, job_state_name(((const struct step *)row->parts[PART_STEP])->state));
+}
+
+void step_cell_tres(struct buffer *out, const struct row *row)
+{
+    AUTO(tres_list) struct vector tres = { 0 };
+    const struct step *step = row->parts[PART_STEP];
+    if (step->grants.count)
+        grants_add_tres(&step->grants, &tres);
+    tres_format(out, &tres);
+}

@@ -1,0 +1,42 @@
+/* What is shown of a job or a step and is not simply one of its members. */
+#pragma once
+
+#include "common/model/job.h"
+#include "common/model/step.h"
+#include "common/view/cell.h"
+
+enum {
+    PART_JOB,
+    PART_NEEDS,
+    PART_DETAILS,
+    PART_STEP = 0,
+};
+
+#define OF_JOB(member) STORED(PART_JOB, job, member)
+#define OF_NEEDS(member) STORED(PART_NEEDS, job_needs, member)
+#define OF_DETAILS(member) STORED(PART_DETAILS, job_details, member)
+#define OF_STEP(member) STORED(PART_STEP, step, member)
+
+struct row job_row(const struct job *job, int64_t now, const char *cluster);
+
+static inline const struct job *row_job(const struct row *row)
+{
+    return row->parts[PART_JOB];
+}
+
+/* Counts are what the job got, or until it starts, what it asks for. */
+cell_number_function job_cell_node_count, job_cell_max_nodes, job_cell_cpu_count, job_cell_task_count,
+    job_cell_cpus_per_task, job_cell_cpus_per_node, job_cell_memory_mib, job_cell_memory_per_node, job_cell_time_limit,
+    job_cell_time_used, job_cell_time_left, job_cell_time_pending, job_cell_time_before_suspension, job_cell_end_time,
+    job_cell_array_id, job_cell_array_task_id, job_cell_het_offset, job_cell_is_batch, job_cell_may_requeue,
+    job_cell_eligible_time, job_cell_last_evaluation, job_cell_id_order;
+
+cell_text_function job_cell_id, job_cell_state, job_cell_state_code, job_cell_reason, job_cell_partition,
+    job_cell_nodes, job_cell_planned_nodes, job_cell_array_tasks, job_cell_het_id_set, job_cell_dependency,
+    job_cell_sharing, job_cell_exit_code, job_cell_derived_exit_code, job_cell_input, job_cell_output, job_cell_error,
+    job_cell_requested_tres, job_cell_allocated_tres, job_cell_tres_per_job, job_cell_tres_per_node,
+    job_cell_tres_per_socket, job_cell_tres_per_task, job_cell_cpus_per_tres, job_cell_memory_per_tres,
+    job_cell_tres_bind, job_cell_mail_events, job_cell_mail_user, job_cell_held_licenses, job_cell_cluster;
+
+cell_number_function step_cell_time_used, step_cell_time_limit;
+cell_text_function step_cell_id, step_cell_state, step_cell_tres;

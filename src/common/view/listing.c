@@ -1,0 +1,284 @@
+#include "common/view/listing.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "common/base/base.h"
+#include "common/text/hostlist.h"
+#include "common/text/spelling.h"
+
+#define LONG_FIELD_WIDTH 20
+#define WIDTH_MAX 100000
+
+static const struct column *find_letter(const struct column_table *table, char letter)
+{
+    for (size_t index = 0; letter && index < table->count; index++)
+        if (table->columns[index].letter == letter)
+            return &table->columns[index];
+    return NULL;
+}
+
+static const struct column *find_name(const struct column_table *table, const char *name)
+{
+    for (size_t index = 0; index < table->count; index++)
+        if (list_text_contains_fold(table->columns[index].names, name))
+            return &table->columns[index];
+    return NULL;
+}
+
+static void add_item(struct listing *listing, struct listing_item item)
+{
+    if (item.column)
+        listing->traits |= item.column->traits;
+    if (item.column && item.fitted)
+        item.width = (uint32_t)strlen(item.column->header);
+    vector_add(&listing->items, memory_copy(&item, sizeof item));
+}
+
+/* Reads "[.][#][WIDTH]", and returns what follows. */
+static const char *read_layout(const char *text, struct listing_item *item)
+{
+    for (; *text == '.' || *text == '#' || *text == '-'; text++) {
+        item->right |= *text == '.';
+        item->fitted |= *text == '#';
+    }
+    for (; isdigit((unsigned char)*text); text++)
+        item->width = MIN(item->width * 10 + (uint32_t)(*text - '0'), WIDTH_MAX);
+    return text;
+}
+
+static void add_every_letter(struct listing *listing, const struct column_table *table)
+{
+    for (const char *letter = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"; *letter; letter++)
+        if (find_letter(table, *letter))
+            add_item(listing, (struct listing_item){ find_letter(table, *letter), .suffix = string_copy("|") });
+    ((struct listing_item *)listing->items.items[listing->items.count - 1])->suffix[0] = '\0';
+}
+
+/* Takes the text up to the next field; "%%" is a percent sign. */
+static char *read_literal(const char **cursor)
+{
+    struct buffer text = { 0 };
+    for (; **cursor && (**cursor != '%' || (*cursor)[1] == '%'); *cursor += **cursor == '%' ? 2 : 1)
+        buffer_add_char(&text, **cursor);
+    return buffer_take(&text);
+}
+
+void listing_parse_short(struct listing *listing, const struct column_table *table, const char *format)
+{
+    if (string_equal_fold(format, "%all")) {
+        add_every_letter(listing, table);
+        return;
+    }
+    add_item(listing, (struct listing_item){ .suffix = read_literal(&format) });
+    while (*format && format[1]) {
+        struct listing_item item = { 0 };
+        const char *letter = read_layout(format + 1, &item);
+        item.column = find_letter(table, *letter);
+        const char *rest = letter + (*letter != '\0');
+        if (!item.column) {
+            log_error("Invalid %s format specification: %.1s", table->subject, letter);
+            add_item(listing, (struct listing_item){ .suffix = string_copy_length(format, (size_t)(rest - format)) });
+        }
+        item.suffix = read_literal(&rest);
+        add_item(listing, item);
+        format = rest;
+    }
+}
+
+static void report_unknown_name(const struct column_table *table, const char *name)
+{
+    struct spelling spelling = { .word = name };
+    for (size_t index = 0; index < table->count; index++)
+        spelling_offer(&spelling, table->columns[index].names);
+    log_error("Invalid %s format specification: %s", table->subject, name);
+    AUTO(memory)
+    char *hint = spelling.nearest ? string_format("Did you mean %s?", spelling.nearest)
+                                  : string_copy("--helpFormat lists the fields.");
+    log_hint(hint);
+}
+
+void listing_parse_long(struct listing *listing, const struct column_table *table, const char *format)
+{
+    AUTO(strings) struct vector fields = strings_split(format, ",");
+    VECTOR_EACH (char, field, &fields) {
+        char *layout = field;
+        const char *name = string_trim(strsep(&layout, ":"));
+        struct listing_item item = { find_name(table, name), layout ? 0 : LONG_FIELD_WIDTH };
+        if (string_equal_fold(name, "all")) {
+            add_every_letter(listing, table);
+        } else if (item.column) {
+            item.suffix = string_copy(layout && *layout == '#' ? layout : layout ? read_layout(layout, &item) : "");
+            add_item(listing, item);
+        } else {
+            report_unknown_name(table, name);
+        }
+    }
+}
+
+void listing_cleanup(struct listing *listing)
+{
+    VECTOR_EACH (struct listing_item, item, &listing->items) {
+        free(item->suffix);
+        free(item);
+    }
+    vector_cleanup(&listing->items);
+    buffer_cleanup(&listing->cell);
+}
+
+static const char *render(struct listing *listing, const struct column *column, const struct row *row)
+{
+    buffer_truncate(&listing->cell, 0);
+    cell_format(&listing->cell, &column->cell, row, false);
+    return buffer_text(&listing->cell);
+}
+
+void listing_fit(struct listing *listing, const struct row *row)
+{
+    VECTOR_EACH (struct listing_item, item, &listing->items) {
+        uint32_t width = item->column && item->fitted ? (uint32_t)strlen(render(listing, item->column, row)) : 0;
+        item->width = MAX(item->width, width);
+    }
+}
+
+/* Widths count characters, so that no cut falls within one. */
+static void add_padded(struct buffer *out, const struct listing_item *item, const char *text)
+{
+    size_t start = out->length;
+    buffer_add_printable(out, text);
+    size_t end = start, characters = 0;
+    for (; item->width && end < out->length; end++)
+        if ((out->data[end] & 0xc0) != 0x80 && characters++ == item->width)
+            break;
+    if (item->width && characters >= item->width) {
+        buffer_truncate(out, end);
+    } else if (item->width) {
+        size_t padding = item->width - characters;
+        buffer_repeat(out, ' ', padding);
+        if (item->right) {
+            memmove(out->data + start + padding, out->data + start, end - start);
+            memset(out->data + start, ' ', padding);
+        }
+    }
+}
+
+void listing_add_row(struct listing *listing, struct buffer *out, const struct row *row)
+{
+    VECTOR_EACH (const struct listing_item, item, &listing->items) {
+        if (item->column)
+            add_padded(out, item, row ? render(listing, item->column, row) : item->column->header);
+        if (item->suffix)
+            buffer_add(out, item->suffix);
+    }
+    buffer_add_char(out, '\n');
+}
+
+void listing_add_header(struct listing *listing, struct buffer *out)
+{
+    listing_add_row(listing, out, NULL);
+}
+
+void column_table_print(const struct column_table *table, bool letters)
+{
+    for (const struct column *column = table->columns; column < table->columns + table->count; column++) {
+        int length = (int)strcspn(column->names, ",");
+        if (!letters)
+            printf("%.*s\n", length, column->names);
+        else if (column->letter)
+            printf("%%%c  %.*s\n", column->letter, length, column->names);
+    }
+}
+
+static int add_sort_key(struct sort_order *order, const struct column *column, const char *signs, struct error *err)
+{
+    size_t length = strspn(signs, "+-#");
+    if (memchr(signs, '#', length))
+        return 0;
+    if (order->count == LENGTH_OF(order->keys))
+        return error_set(err, ERROR_INVALID, NULL, "at most %zu sort keys may be given", LENGTH_OF(order->keys));
+    order->keys[order->count++] = (struct sort_key){ column, memchr(signs, '-', length) != NULL };
+    order->traits |= column->traits;
+    return 0;
+}
+
+int sort_order_parse(struct sort_order *order, const struct column_table *table, const char *text, struct error *err)
+{
+    AUTO(strings) struct vector words = strings_split(text, ", ");
+    VECTOR_EACH (const char, word, &words) {
+        const struct column *named = find_name(table, word + strspn(word, "+-#"));
+        if (named && add_sort_key(order, named, word, err) < 0)
+            return -1;
+        for (const char *key = word; !named && *key;) { /* letters need no commas between them */
+            const char *letter = key + strspn(key, "+-#%");
+            if (!find_letter(table, *letter))
+                return error_set(err, ERROR_INVALID, "--helpformat lists the letters.",
+                                 "Invalid sort specification: %s", word);
+            if (add_sort_key(order, find_letter(table, *letter), key, err) < 0)
+                return -1;
+            key = letter + 1;
+        }
+    }
+    return 0;
+}
+
+/* Each key is worked out once for each row: a number, or an offset into `texts`. */
+struct sort_values {
+    const struct sort_order *order;
+    int64_t *values;
+    struct buffer texts;
+};
+
+static int compare_positions(const void *left_pointer, const void *right_pointer, void *context)
+{
+    const struct sort_values *sort = context;
+    size_t left = *(const size_t *)left_pointer, right = *(const size_t *)right_pointer;
+    for (uint32_t index = 0; index < sort->order->count; index++) {
+        const struct sort_key *key = &sort->order->keys[index];
+        int64_t first = sort->values[left * sort->order->count + index];
+        int64_t second = sort->values[right * sort->order->count + index];
+        if (first == second)
+            continue;
+        int verdict = cell_is_numeric(&key->column->cell)
+                          ? COMPARE(first, second)
+                          : hostlist_compare(sort->texts.data + first, sort->texts.data + second);
+        if (verdict)
+            return key->descending ? -verdict : verdict;
+    }
+    return COMPARE(left, right);
+}
+
+/* A text that repeats the previous row's shares its offset, which makes most comparisons one of numbers. */
+static int64_t text_value(struct buffer *texts, const struct cell *cell, const struct row *row, const int64_t *previous)
+{
+    size_t start = texts->length;
+    cell_format(texts, cell, row, false);
+    buffer_add_char(texts, '\0');
+    if (!previous || strcmp(texts->data + *previous, texts->data + start) != 0)
+        return (int64_t)start;
+    buffer_truncate(texts, start);
+    return *previous;
+}
+
+void rows_sort(struct row *rows, size_t count, const struct sort_order *order)
+{
+    if (count < 2 || !order->count)
+        return;
+    struct sort_values sort = { order, NEW_ARRAY(int64_t, count * order->count) };
+    AUTO(memory) size_t *positions = NEW_ARRAY(size_t, count);
+    for (size_t position = 0; position < count; position++) {
+        positions[position] = position;
+        for (uint32_t index = 0; index < order->count; index++) {
+            const struct cell *cell = &order->keys[index].column->cell;
+            int64_t *value = &sort.values[position * order->count + index];
+            *value = cell_is_numeric(cell)
+                         ? cell_number(cell, &rows[position])
+                         : text_value(&sort.texts, cell, &rows[position], position ? value - order->count : NULL);
+        }
+    }
+    qsort_r(positions, count, sizeof *positions, compare_positions, &sort);
+    AUTO(memory) struct row *unsorted = memory_copy(rows, count * sizeof *rows);
+    for (size_t position = 0; position < count; position++)
+        rows[position] = unsorted[positions[position]];
+    free(sort.values);
+    buffer_cleanup(&sort.texts);
+}
