@@ -1,0 +1,30 @@
+/* Changes to jobs and nodes, for those who follow them. */
+#pragma once
+
+#include "common/wire/message.h"
+
+/* Says which record to read again, and how it stood. */
+struct event {
+    uint64_t serial;
+    int64_t time;
+    uint32_t job_id; /* 0 for a node, or for the set of nodes and partitions as a whole */
+    char *name;      /* of the node, or the job's id as a user writes it */
+    char *change;    /* of a job: "submitted", "started", "ended", ... */
+    char *state;
+};
+DECLARE_RECORD(event);
+
+struct event_wait {
+    uint64_t after_serial; /* 0 to learn where the stream stands */
+};
+DECLARE_RECORD(event_wait);
+
+struct event_batch {
+    struct vector events; /* of struct event */
+    uint64_t serial;      /* the next `after_serial` */
+    bool gap;             /* some are no longer known, so read everything again */
+};
+DECLARE_RECORD(event_batch);
+
+/* Answered once there is news, and within a few seconds even if there is none. */
+extern const struct message_type message_event_wait;
