@@ -46,6 +46,7 @@ static void build_machine(struct fleet *fleet, uint32_t position, const struct n
     struct ledger *ledger = &machine->ledger;
     machine->node = node;
     machine->position = position;
+    machine->extra = string_copy(node->extra);
     machine->cpus_per_core = node_cpus_per_core(definition);
     machine->cores = NEW_ARRAY(struct core_use, MAX(node_core_count(definition), 1));
     if (node->pools.count > POOLS_MAX)
@@ -97,6 +98,7 @@ void fleet_cleanup(struct fleet *fleet)
     for (struct machine *machine = fleet->machines; machine && machine < fleet->machines + fleet->count; machine++) {
         ledger_cleanup(&machine->ledger);
         free(machine->cores);
+        free(machine->extra);
         for (uint32_t pool = 0; pool < POOLS_MAX; pool++)
             bitset_cleanup(&machine->whole_devices[pool]);
         numbers_cleanup(&machine->shards_used);

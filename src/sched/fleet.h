@@ -30,6 +30,7 @@ struct machine {
     const struct node *node;
     uint32_t position;
     uint32_t cpus_per_core;
+    char *extra;                    /* as it was when the fleet was built */
     uint32_t pool_kinds[POOLS_MAX]; /* positions in the fleet's `pool_kinds` */
     struct ledger ledger;
 

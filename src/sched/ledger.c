@@ -29,7 +29,8 @@ void ledger_cleanup(struct ledger *ledger)
 
 static bool heeded(const struct claim *claim, const struct outlook *outlook)
 {
-    return (claim->kind & outlook->heeded_kinds) && (claim->kind < CLAIM_PLAN || claim->order < outlook->plans_ahead);
+    return (claim->kind & outlook->heeded_kinds) && claim->owner != outlook->exempt &&
+           (claim->kind < CLAIM_PLAN || claim->order < outlook->plans_ahead);
 }
 
 static void limit_to_moment(const struct ledger *ledger, const struct outlook *outlook, int64_t moment,

@@ -22,8 +22,9 @@ enum claim_kind {
     CLAIM_HELD = 0,
     CLAIM_RESERVATION = 1 << 0,
     CLAIM_MAINTENANCE = 1 << 1,
-    CLAIM_PLAN = 1 << 2,     /* a waiting job's planned start, which no job behind it may delay */
-    CLAIM_ESTIMATE = 1 << 3, /* the same, but only a guess: it keeps no job from starting */
+    CLAIM_LICENSES = 1 << 2, /* those of a reservation */
+    CLAIM_PLAN = 1 << 3,     /* a waiting job's planned start, which no job behind it may delay */
+    CLAIM_ESTIMATE = 1 << 4, /* the same, but only a guess: it keeps no job from starting */
 };
 
 /* An amount from `start` up to, but not including, `end`. Times are Unix seconds. */
@@ -66,7 +67,8 @@ struct outlook {
     int64_t end;
     uint32_t heeded_kinds; /* of enum claim_kind */
     uint32_t plans_ahead;  /* plans and estimates of a later order are behind this job, and give way to it */
-    /* What preemption could free of a held claim. NULL if nothing. */
+    const void *exempt;    /* the owner of bookings that are there for this job */
+                           /* What preemption could free of a held claim. NULL if nothing. */
     enum relief (*relief)(const void *context, const struct claim *held);
     const void *relief_context;
 };

@@ -5,6 +5,8 @@
 
 #define FIRST_ARRIVAL_PRIORITY INT64_C(4294901759)
 
+const char *const priority_factor_names[] = { "age", "association", "fair_share", "job_size", "partition", "qos" };
+
 static int read_tres_weights(const char *text, struct vector *weights, struct error *err)
 {
     AUTO(strings) struct vector items = strings_split(text, ", ");

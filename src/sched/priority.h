@@ -13,6 +13,8 @@ enum priority_factor {
     FACTOR_COUNT,
 };
 
+extern const char *const priority_factor_names[FACTOR_COUNT];
+
 struct tres_weight {
     char *name;
     double weight;

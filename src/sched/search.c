@@ -6,6 +6,7 @@
 /* How many more offers than it needs a job looks at for better ones. It bounds the cost of a start on a large cluster.
  */
 #define OFFERS_COMPARED 64
+#define OFFERS_COMPARED_WITH_SURCHARGE 512
 /* Selections that may fail one after another, as with a topology, before later times are tried in growing strides. */
 #define EXACT_ATTEMPTS 32
 #define COST_OF_WAKING INT64_MAX
@@ -117,8 +118,10 @@ static bool gather(const struct search *search, uint32_t spare, struct offers *o
 static uint32_t offers_to_spare(const struct search *search)
 {
     const struct demand *demand = search->rules.demand;
-    if (selection_needs_all_offers(&search->rules) || search->surcharge)
+    if (selection_needs_all_offers(&search->rules))
         return UNLIMITED;
+    if (search->surcharge)
+        return OFFERS_COMPARED_WITH_SURCHARGE;
     bool first_will_do = !search->packs_in_time && demand->sharers == 1 && demand->wanted_nodes > 1;
     return first_will_do || search->on_empty_machines ? 0 : OFFERS_COMPARED;
 }

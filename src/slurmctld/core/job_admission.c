@@ -195,7 +195,8 @@ struct job_needs *job_admit_needs(struct controller *controller, const struct ca
         check_partitions(controller, caller, &partitions, needs, submit_host, err) < 0)
         return NULL;
     partition_apply_defaults(partitions.items[0], &controller->configuration->resources, needs);
-    if (accounting_admit(controller, needs, added_jobs, err) < 0)
+    if (scheduler_admit_user(controller, needs, caller->user, err) < 0 ||
+        accounting_admit(controller, needs, added_jobs, err) < 0)
         return NULL;
     struct job_needs *shared = job_needs_share(controller, needs);
     if (scheduler_admit(controller, shared, err) == 0)

@@ -4,6 +4,7 @@
 #include "slurmctld/core/scheduling/inventory.h"
 #include "slurmctld/core/scheduling/licenses.h"
 #include "slurmctld/core/scheduling/queue.h"
+#include "slurmctld/core/scheduling/reservations.h"
 
 /* The most that any one of some machines has, and what the job would take of the best of them. */
 struct extremes {
@@ -168,11 +169,43 @@ static int check_preference(const struct scheduler *scheduler, const char *expre
     return error_set(err, ERROR_INVALID_FEATURE, hint, "Invalid preferred feature specification");
 }
 
+static int check_reservation(struct controller *controller, const struct line *line, struct error *err)
+{
+    const struct booking *booking = line->needs.reservation ? reservation_of_line(controller, line) : NULL;
+    if (!booking || !reservation_confines(booking))
+        return 0;
+    AUTO(bitset) struct bitset nodes = { 0 };
+    bitset_assign(&nodes, &booking->nodes);
+    bitset_intersect(&nodes, &line->fit->demand.candidates);
+    if (fit_suits_nodes(controller->scheduler, line->fit, &nodes))
+        return 0;
+    return error_refuse(err, ERROR_NODE_CONFIGURATION,
+                        "Reservation %s has %s, of which %u in partition %s could serve the job; it needs %u.",
+                        booking->record.name, booking->record.node_list, bitset_count(&nodes),
+                        line->lane->partition->name, line->fit->demand.min_nodes);
+}
+
+/* What nodes say in Extra changes, so a job waits for one that meets its --extra. */
+static bool waits_for_extra(struct controller *controller, const struct line *line)
+{
+    AUTO(demand) struct demand demand = { 0 };
+    struct error err;
+    struct job_needs plain = line->needs;
+    if (!STEAL(plain.extra) || fit_named_nodes(controller, line->lane, &line->needs, &demand, &err) < 0)
+        return false;
+    struct fit *fit = fit_acquire(controller, line->lane, &plain);
+    bool possible = fit->possible;
+    fit_release(controller->scheduler, fit);
+    return possible;
+}
+
 /* A job that is only too large for its partition waits for that to grow, unless EnforcePartLimits says otherwise. */
 static int check_line(struct controller *controller, const struct line *line, struct error *err)
 {
     const struct partition *partition = line->lane->partition;
     if (line->fit->possible)
+        return check_reservation(controller, line, err);
+    if (waits_for_extra(controller, line))
         return 0;
     uint32_t nodes = MAX(job_needs_node_count(&line->needs), bitset_count(&line->fit->demand.required));
     uint32_t cpus = job_needs_cpu_count(&line->needs);
@@ -198,14 +231,15 @@ int scheduler_admit(struct controller *controller, struct job_needs *needs, stru
     if (!lines->count)
         return error_refuse(err, ERROR_INVALID_PARTITION, "`sinfo` lists the partitions.");
     struct line *first = lines->items[0];
-    if (needs->reservation)
+    if (needs->reservation && !reservations_find(controller->scheduler, needs->reservation))
         return error_refuse(err, ERROR_RESERVATION_INVALID, "There is no reservation named %s.", needs->reservation);
     if (check_gres_names(controller, &first->fit->demand, err) < 0 ||
         (first->lacks_license && licenses_resolve(controller->scheduler, first, err) < 0) ||
         check_preference(controller->scheduler, needs->preferred_features, err) < 0)
         return -1;
+    struct error ignored;
     VECTOR_EACH (const struct line, line, lines)
-        if (check_line(controller, line, NULL) == 0)
+        if (check_line(controller, line, &ignored) == 0)
             return 0;
     return check_line(controller, first, err);
 }

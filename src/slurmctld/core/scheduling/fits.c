@@ -1,6 +1,7 @@
 #include "slurmctld/core/scheduling/fits.h"
 
 #include "common/text/hostlist.h"
+#include "sched/extra.h"
 
 #define ALL_NODES_UNAVAILABLE                                                                                          \
     "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions"
@@ -29,6 +30,9 @@ int fit_named_nodes(struct controller *controller, const struct lane *lane, cons
         return error_refuse(err, ERROR_INVALID_NODE_NAME, "A node is both asked for and excluded.");
     bitset_assign(&demand->candidates, &lane->partition->members);
     bitset_subtract(&demand->candidates, &excluded);
+    if (needs->extra && controller->scheduler->settings.extra_constraints &&
+        extra_filter(&controller->scheduler->fleet, needs->extra, &demand->candidates, err) < 0)
+        return -1;
     if (needs->max_nodes && bitset_count(&demand->required) > needs->max_nodes) { /* a list to choose from */
         bitset_intersect(&demand->candidates, &demand->required);
         bitset_cleanup(&demand->required);

@@ -2,7 +2,9 @@
 
 #include "slurmctld/core/scheduling/licenses.h"
 #include "slurmctld/core/scheduling/plans.h"
+#include "slurmctld/core/scheduling/preemption.h"
 #include "slurmctld/core/scheduling/queue.h"
+#include "slurmctld/core/scheduling/reservations.h"
 
 struct lane *inventory_lane(const struct scheduler *scheduler, const char *partition)
 {
@@ -16,7 +18,10 @@ int64_t job_expected_end(const struct controller *controller, const struct job *
 {
     if (!job_active(job))
         return 0;
-    return job->end_time + (job->state == JOB_SUSPENDED ? MAX(controller->now - job->suspend_time, 0) : 0);
+    if (job->state == JOB_SUSPENDED)
+        return job->end_time + MAX(controller->now - job->suspend_time, 0);
+    int64_t eviction = preemption_deadline(controller, job);
+    return MIN(job->end_time, eviction);
 }
 
 static struct tenant tenant_of(const struct controller *controller, const struct holding *holding)
@@ -67,6 +72,7 @@ static void build_lanes(struct controller *controller)
     struct scheduler *scheduler = controller->scheduler;
     const struct configuration *configuration = controller->configuration;
     scheduler->highest_job_factor = 0;
+    scheduler->lowest_tier = UINT32_MAX;
     VECTOR_EACH (const struct partition, partition, &controller->partitions) {
         struct lane *lane = NEW(struct lane);
         lane->partition = partition;
@@ -74,6 +80,7 @@ static void build_lanes(struct controller *controller)
         lane->policy.max_tasks_per_node = configuration->max_tasks_per_node;
         tres_parse(partition->tres, &lane->tres, NULL);
         vector_add(&scheduler->lanes, lane);
+        scheduler->lowest_tier = MIN(scheduler->lowest_tier, partition->priority_tier);
         scheduler->highest_job_factor = MAX(scheduler->highest_job_factor, partition->priority_job_factor);
     }
 }
@@ -97,6 +104,7 @@ static void build(struct controller *controller)
     }
     build_lanes(controller);
     licenses_build(controller);
+    reservations_book(controller);
     queue_build(controller);
 }
 

@@ -6,6 +6,7 @@
 #include "slurmctld/core/partitions.h"
 #include "slurmctld/core/scheduling/fits.h"
 #include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/preemption.h"
 
 #define EFFORT_OF_REVIEW 4
 
@@ -142,6 +143,11 @@ void line_review(struct controller *controller, struct line *line)
         return;
     line->standing_at = scheduler->standing_epoch;
     line->barrier = find_barrier(controller, line);
+    line->preemption_level = preemption_level(controller, line->needs.qos);
+    line->preempts_within_qos =
+        scheduler->settings.preemption.by_qos &&
+        (list_text_contains_fold(controller->configuration->preempt_mode, "WITHIN") ||
+         list_text_contains_fold(accounting_qos_preemption(controller, line->needs.qos).mode, "WITHIN"));
     weigh(controller, line);
     scheduler->fleet.effort += EFFORT_OF_REVIEW;
 }
@@ -151,11 +157,11 @@ static int64_t accrual_time(const struct scheduler *scheduler, const struct job 
     return scheduler->settings.priority.accrue_always ? job->submit_time : job->eligible_time;
 }
 
-double line_age_priority(const struct scheduler *scheduler, const struct job *job)
+double line_age_factor(const struct scheduler *scheduler, const struct job *job)
 {
     const struct priority_policy *policy = &scheduler->settings.priority;
     int64_t since = accrual_time(scheduler, job);
-    return since ? policy->weights[FACTOR_AGE] * priority_age_factor(policy, scheduler->priority_time - since) : 0;
+    return since ? priority_age_factor(policy, scheduler->priority_time - since) : 0;
 }
 
 struct rank rank_of_arrival(const struct scheduler *scheduler, const struct job *job)
@@ -171,9 +177,10 @@ struct rank rank_of_arrival(const struct scheduler *scheduler, const struct job 
 struct rank line_rank_of(const struct scheduler *scheduler, const struct line *line, const struct job *job)
 {
     struct rank rank = rank_of_arrival(scheduler, job);
-    double own = scheduler->settings.priority.multifactor ? line_age_priority(scheduler, job)
-                                                          : (double)priority_of_arrival((uint32_t)(rank.id >> 32));
-    rank.tier = line->lane->partition->priority_tier;
+    const struct priority_policy *policy = &scheduler->settings.priority;
+    double own = policy->multifactor ? policy->weights[FACTOR_AGE] * line_age_factor(scheduler, job)
+                                     : (double)priority_of_arrival((uint32_t)(rank.id >> 32));
+    rank.tier = (uint64_t)line->preemption_level << 32 | line->lane->partition->priority_tier;
     rank.priority = line->needs.priority ? line->needs.priority : (int64_t)floor(line->base_priority + own + 1e-6);
     rank.serial = line->rank.serial;
     return rank;

@@ -9,8 +9,8 @@ void line_free(struct scheduler *scheduler, struct line *line);
 /* Brings `barrier`, `factors` and `base_priority` up to date. */
 void line_review(struct controller *controller, struct line *line);
 struct rank line_rank_of(const struct scheduler *scheduler, const struct line *line, const struct job *job);
-/* The weighted age of one of its jobs, and the weighted share of one trackable resource. */
-double line_age_priority(const struct scheduler *scheduler, const struct job *job);
+/* The factors that `factors` cannot hold: the age of one job, and the share of one trackable resource. */
+double line_age_factor(const struct scheduler *scheduler, const struct job *job);
 double line_tres_factor(const struct scheduler *scheduler, const struct line *line, const char *name);
 
 /* The longest and the shortest time limit that a job may be given if it starts then. 0 if its deadline is too near. */
@@ -37,5 +37,5 @@ static inline int rank_compare(const struct rank *left, const struct rank *right
                                                        : COMPARE(left->serial, right->serial);
 }
 
-#define RANK_FIRST ((struct rank){ .tier = UINT32_MAX, .priority = INT64_MAX })
+#define RANK_FIRST ((struct rank){ .tier = UINT64_MAX, .priority = INT64_MAX })
 #define RANK_LAST ((struct rank){ .tier = 0, .priority = INT64_MIN })

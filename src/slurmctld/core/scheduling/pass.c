@@ -6,7 +6,10 @@
 #include "slurmctld/core/scheduling/licenses.h"
 #include "slurmctld/core/scheduling/placing.h"
 #include "slurmctld/core/scheduling/plans.h"
+#include "slurmctld/core/scheduling/preemption.h"
 #include "slurmctld/core/scheduling/queue.h"
+#include "slurmctld/core/scheduling/reasons.h"
+#include "slurmctld/core/scheduling/reservations.h"
 
 #define EFFORT_OF_START 200
 #define EFFORT_OF_GRANT 20
@@ -14,6 +17,7 @@
 enum outcome {
     OUTCOME_WAITS,
     OUTCOME_STARTED,
+    OUTCOME_PREEMPTED,
     OUTCOME_UNDECIDED, /* the slice ran out */
 };
 
@@ -125,10 +129,11 @@ static bool failure_is_telling(const struct scheduler *scheduler, const struct l
            scheduler->settings.backfill;
 }
 
-static bool failure_is_general(const struct scheduler *scheduler, const struct line *line)
+static bool failure_is_general(const struct controller *controller, const struct line *line)
 {
-    return !line->needs.reservation && !scheduler->keeps_nodes_for_users &&
-           line->needs.sharing != SHARING_EXCLUSIVE_USER && !line->lane->partition->exclusive_user;
+    return !line->needs.reservation && !reservation_of_line(controller, line) &&
+           !controller->scheduler->keeps_nodes_for_users && line->needs.sharing != SHARING_EXCLUSIVE_USER &&
+           !line->lane->partition->exclusive_user;
 }
 
 /* Whether the line has failed before, and no machine that has changed since has anything to offer it. */
@@ -158,7 +163,7 @@ static bool easier_line_has_failed(struct controller *controller, const struct s
     const struct scheduler *scheduler = controller->scheduler;
     const struct fit *fit = spot->line->fit;
     return fit->failure.fleet_version == scheduler->fleet.version && fit->failure.epoch == scheduler->epoch &&
-           spot->plans_ahead >= fit->failure.plans_ahead && failure_is_general(scheduler, spot->line) &&
+           spot->plans_ahead >= fit->failure.plans_ahead && failure_is_general(controller, spot->line) &&
            line_shortest_minutes(controller, spot->line, controller->now) >= fit->failure.minutes;
 }
 
@@ -206,17 +211,39 @@ static enum outcome try_line(struct controller *controller, struct line *line, u
         return start(controller, job, &placement, spot.plans_ahead) ? OUTCOME_STARTED : OUTCOME_WAITS;
     if (!telling || line->limit)
         return OUTCOME_WAITS;
-    if (failure_is_general(scheduler, line))
+    if (failure_is_general(controller, line))
         note_general_failure(controller, &spot);
     return note_failure(scheduler, line);
+}
+
+static enum outcome try_preempting(struct controller *controller, struct line *line, uint64_t effort_limit)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    struct job *job = group_first_job(line->group);
+    if (line->barrier || job->het_id || line_limit(controller, line))
+        return OUTCOME_WAITS;
+    if (!plans_extend(controller, &line->rank, effort_limit))
+        return OUTCOME_UNDECIDED;
+    AUTO(spot)
+    struct spot spot = { line, job, plans_ahead_of(scheduler, job, &line->rank), HEED_COMMITMENTS,
+                         &scheduler->closed_nodes };
+    return preemption_make_room(controller, &spot) ? OUTCOME_PREEMPTED : OUTCOME_WAITS;
+}
+
+static enum outcome take_turn(struct controller *controller, struct line *line, uint64_t effort_limit)
+{
+    if (controller->scheduler->fleet.effort >= effort_limit)
+        return OUTCOME_UNDECIDED;
+    enum outcome outcome = try_line(controller, line, effort_limit);
+    return outcome == OUTCOME_WAITS && preemption_open_to(controller, line)
+               ? try_preempting(controller, line, effort_limit)
+               : outcome;
 }
 
 /* Without backfill, a job that waits for nodes keeps all behind it off its partition's nodes. */
 static void close_lane(struct controller *controller, struct line *line)
 {
-    struct outlook present = { controller->now, controller->now, controller->now + 1 };
-    if (line->barrier || line->needs.reservation || line_limit(controller, line) || fit_outage(controller, line->fit) ||
-        licenses_lacking(line, &present))
+    if (line->needs.reservation || line_hindrance(controller, line))
         return;
     line->lane->closed = true;
     bitset_unite(&controller->scheduler->closed_nodes, &line->lane->partition->members);
@@ -225,6 +252,9 @@ static void close_lane(struct controller *controller, struct line *line)
 static void begin_pass(struct controller *controller)
 {
     struct scheduler *scheduler = controller->scheduler;
+    reservations_review(controller);
+    preemption_review(controller);
+    inventory_sync(controller);
     queue_review(controller);
     scheduler->pass_wanted = false;
     scheduler->pass_under_way = true;
@@ -251,14 +281,13 @@ void pass_work(struct controller *controller)
             continue;
         scheduler->pass_cursor = line->rank;
         controller->counters.shapes_considered++;
-        enum outcome outcome =
-            scheduler->fleet.effort < effort_limit ? try_line(controller, line, effort_limit) : OUTCOME_UNDECIDED;
+        enum outcome outcome = take_turn(controller, line, effort_limit);
         if (outcome == OUTCOME_UNDECIDED) {
             /* A line that keeps starting jobs must not hide what has arrived, or come free, for those ahead of it. */
             scheduler->pass_under_way = !(started_any && scheduler->pass_wanted);
             return;
         }
-        if (outcome == OUTCOME_STARTED) {
+        if (outcome != OUTCOME_WAITS) {
             started_any = true;
             inventory_sync(controller);
             plans_refresh(controller);

@@ -4,6 +4,7 @@
 #include "slurmctld/core/scheduling/fits.h"
 #include "slurmctld/core/scheduling/licenses.h"
 #include "slurmctld/core/scheduling/lines.h"
+#include "slurmctld/core/scheduling/reservations.h"
 
 void spot_cleanup(struct spot *spot)
 {
@@ -36,10 +37,27 @@ static void set_minutes(const struct controller *controller, struct spot *spot, 
     /* Part of this second has gone, and the job gets its limit in full. */
     int64_t from = outlook->start > controller->now ? outlook->start : DIVIDE_UP(controller->now_ms, 1000);
     spot->minutes = minutes;
-    outlook->end = from + minutes_to_seconds(minutes);
+    outlook->end = MIN(from + minutes_to_seconds(minutes), spot->cutoff);
 }
 
-void spot_prepare(struct controller *controller, struct spot *spot, const struct fit *fit, const struct bitset *nodes,
+static bool enter_reservation(const struct controller *controller, struct spot *spot)
+{
+    const struct booking *booking = reservation_of_line(controller, spot->line);
+    struct outlook *outlook = &spot->search.outlook;
+    outlook->exempt = booking;
+    spot->cutoff = TIME_NEVER;
+    if (!spot->line->needs.reservation || !booking || booking->record.flags & RESERVATION_FLEX)
+        return booking || !spot->line->needs.reservation;
+    spot->cutoff = booking->record.end_time;
+    if (reservation_confines(booking)) { /* others that have these nodes now were allowed to overlap it */
+        bitset_intersect(&spot->nodes, &booking->nodes);
+        outlook->heeded_kinds &=
+            ~(uint32_t)(CLAIM_RESERVATION | (booking->record.flags & RESERVATION_MAINTENANCE ? CLAIM_MAINTENANCE : 0));
+    }
+    return reservation_active(&booking->record, outlook->start);
+}
+
+bool spot_prepare(struct controller *controller, struct spot *spot, const struct fit *fit, const struct bitset *nodes,
                   int64_t start, uint32_t minutes)
 {
     struct scheduler *scheduler = controller->scheduler;
@@ -58,7 +76,9 @@ void spot_prepare(struct controller *controller, struct spot *spot, const struct
         .keeps_others_out = line->needs.sharing == SHARING_EXCLUSIVE_USER || line->lane->partition->exclusive_user,
         .packs_in_time = spot->plans_ahead > 0,
     };
+    bool allowed = enter_reservation(controller, spot);
     set_minutes(controller, spot, minutes);
+    return allowed;
 }
 
 static bool fits_for(struct controller *controller, struct spot *spot, uint32_t minutes)
@@ -76,9 +96,9 @@ static bool find_now_with(struct controller *controller, struct spot *spot, stru
 {
     uint32_t low = line_shortest_minutes(controller, spot->line, controller->now);
     uint32_t high = line_longest_minutes(controller, spot->line, controller->now);
-    if (!fit || !high || !fit_has_room(controller, fit))
+    if (!fit || !high || !fit_has_room(controller, fit) ||
+        !spot_prepare(controller, spot, fit, &fit->roomy, controller->now, high))
         return false;
-    spot_prepare(controller, spot, fit, &fit->roomy, controller->now, high);
     if (fits_for(controller, spot, high))
         return true;
     if (low == high || !fits_for(controller, spot, low))
@@ -138,15 +158,20 @@ bool spot_find_earliest(struct controller *controller, struct spot *spot, int64_
 {
     const struct line *line = spot->line;
     struct outlook *outlook = &spot->search.outlook;
+    const struct booking *booking = line->needs.reservation ? reservation_of_line(controller, line) : NULL;
     int64_t start = MAX(not_before, controller->now);
+    if (booking && !(booking->record.flags & RESERVATION_FLEX))
+        start = MAX(start, booking->record.start_time);
     uint32_t minutes = line_shortest_minutes(controller, line, start);
     if (!minutes || !line->fit->possible)
         return false;
     if (line->needs.deadline)
         latest = MIN(latest, line->needs.deadline - minutes_to_seconds(minutes));
-    spot_prepare(controller, spot, line->fit, &controller->scheduler->fleet.in_service, start, minutes);
+    if (!spot_prepare(controller, spot, line->fit, &controller->scheduler->fleet.in_service, start, minutes))
+        return false;
     spot->search.packs_in_time = true;
-    outlook->end = start + minutes_to_seconds(minutes);
+    latest = MIN(latest, spot->cutoff - 1);
+    outlook->end = MIN(start + minutes_to_seconds(minutes), spot->cutoff);
     do {
         if (!licenses_wait(line, outlook) || !search_earliest(&spot->search, latest, &spot->shares))
             return false;

@@ -15,15 +15,17 @@ struct spot {
     struct bitset nodes; /* what the search points to */
     struct offers shares;
     uint32_t minutes;
+    int64_t cutoff; /* the end of its reservation, or TIME_NEVER */
 };
 
-#define HEED_COMMITMENTS (CLAIM_RESERVATION | CLAIM_MAINTENANCE | CLAIM_PLAN)
+#define HEED_COMMITMENTS (CLAIM_RESERVATION | CLAIM_MAINTENANCE | CLAIM_LICENSES | CLAIM_PLAN)
 #define HEED_EVERYTHING (HEED_COMMITMENTS | CLAIM_ESTIMATE)
 
 void spot_cleanup(struct spot *spot);
 
-/* Sets up the search for a start at that time, among those of `nodes` that the job may use. */
-void spot_prepare(struct controller *controller, struct spot *spot, const struct fit *fit, const struct bitset *nodes,
+/* Sets up the search for a start at that time, among those of `nodes` that the job may use. False if its reservation
+ * does not allow that time. */
+bool spot_prepare(struct controller *controller, struct spot *spot, const struct fit *fit, const struct bitset *nodes,
                   int64_t start, uint32_t minutes);
 /* Whether fit_has_room() holds for either of the line's fits. */
 bool line_has_room(struct controller *controller, struct line *line);

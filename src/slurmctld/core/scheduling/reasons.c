@@ -6,17 +6,26 @@
 #include "slurmctld/core/scheduling/placing.h"
 #include "slurmctld/core/scheduling/plans.h"
 #include "slurmctld/core/scheduling/queue.h"
+#include "slurmctld/core/scheduling/reservations.h"
+
+struct outlook line_present_outlook(const struct controller *controller, const struct line *line)
+{
+    int64_t seconds = minutes_to_seconds(line_shortest_minutes(controller, line, controller->now));
+    return (struct outlook){ controller->now, controller->now, controller->now + seconds + 1, CLAIM_LICENSES,
+                             .exempt = reservation_of_line(controller, line) };
+}
 
 static const char *find_hindrance(struct controller *controller, struct line *line)
 {
-    struct outlook present = { controller->now, controller->now, controller->now + 1 };
+    const struct booking *booking;
+    struct outlook present = line_present_outlook(controller, line);
     if (line->barrier)
         return line->barrier;
     if (line_limit(controller, line))
         return line->limit;
     if (fit_outage(controller, line->fit))
         return line->fit->outage;
-    return licenses_lacking(line, &present) ? "Licenses" : NULL;
+    return licenses_lacking(line, &present) ? "Licenses" : reservations_hindrance(controller, line, &booking);
 }
 
 const char *line_hindrance(struct controller *controller, struct line *line)

@@ -1,9 +1,13 @@
 /* The scheduler as a module: its settings, and what it makes of the core's events. */
+#include "common/wire/policy_messages.h"
 #include "slurmctld/core/scheduling/inventory.h"
 #include "slurmctld/core/scheduling/licenses.h"
 #include "slurmctld/core/scheduling/pass.h"
 #include "slurmctld/core/scheduling/plans.h"
+#include "slurmctld/core/scheduling/preemption.h"
+#include "slurmctld/core/scheduling/queries.h"
 #include "slurmctld/core/scheduling/queue.h"
+#include "slurmctld/core/scheduling/reservation_requests.h"
 
 #define DEFAULT_PLAN_DEPTH 8
 #define DEFAULT_SWITCH_WAIT_SECONDS 300
@@ -94,6 +98,8 @@ void scheduler_forget_shape(struct controller *controller, struct shape *shape)
 static void on_job_event(struct controller *controller, struct job *job, enum job_event event)
 {
     struct scheduler *scheduler = controller->scheduler;
+    if (event == JOB_EVENT_RESUMED)
+        job->preempt_time = 0;
     if (event == JOB_EVENT_RELEASED && job->grants.count) {
         licenses_release(scheduler, job);
     } else if (job->grants.count && (job_active(job) || job->completing)) {
@@ -103,6 +109,8 @@ static void on_job_event(struct controller *controller, struct job *job, enum jo
             scheduler_want_pass(scheduler);
         return;
     }
+    if (job->needs->reservation && job->needs->licenses)
+        reservations_book_licenses(scheduler);
     scheduler->version++;
     scheduler->limits_epoch++;
     if (event != JOB_EVENT_STARTED && !scheduler->starting) {
@@ -130,8 +138,12 @@ bool scheduler_may_resume(struct controller *controller, const struct job *job)
 
 static void on_node_changed(struct controller *controller, struct node_entry *node)
 {
-    inventory_note_node(controller->scheduler, node->position);
-    scheduler_want_pass(controller->scheduler);
+    struct scheduler *scheduler = controller->scheduler;
+    if (scheduler->settings.extra_constraints && node->position < scheduler->fleet.count &&
+        !string_equal(scheduler->fleet.machines[node->position].extra, node->node.extra))
+        inventory_discard(controller);
+    inventory_note_node(scheduler, node->position);
+    scheduler_want_pass(scheduler);
 }
 
 static void on_layout_changed(struct controller *controller)
@@ -143,9 +155,16 @@ static void on_layout_changed(struct controller *controller)
 void scheduler_describe_node(struct controller *controller, const struct node_entry *node, struct node *view)
 {
     inventory_sync(controller);
-    if (!node->holdings.count)
-        CLAIMS_EACH (claim, &controller->scheduler->fleet.machines[node->position].ledger.booked)
-            view->flags |= claim->kind == CLAIM_PLAN ? NODE_PLANNED : 0;
+    CLAIMS_EACH (claim, &controller->scheduler->fleet.machines[node->position].ledger.booked) {
+        if (claim->kind == CLAIM_PLAN && !node->holdings.count)
+            view->flags |= NODE_PLANNED;
+        if (claim->kind < CLAIM_LICENSES && claim->start <= controller->now && controller->now < claim->end) {
+            view->flags |= NODE_RESERVED | (claim->kind == CLAIM_MAINTENANCE ? NODE_MAINTENANCE : 0);
+            view->reservation = ((const struct booking *)claim->owner)->record.name;
+        }
+    }
+    if (view->flags & NODE_RESERVED)
+        view->flags &= ~(uint32_t)NODE_PLANNED;
 }
 
 void scheduler_topology_address(const struct controller *controller, const struct node_entry *node,
@@ -175,6 +194,8 @@ static int check(const struct controller *controller, const struct configuration
     AUTO(tres_list) struct vector licenses = { 0 };
     if (licenses_parse(configuration->licenses, &licenses, NULL) < 0)
         return error_set(err, ERROR_CONFIG, NULL, "%s: Licenses is not a list of NAME[:COUNT]", configuration->path);
+    if (preemption_read_settings(configuration, &(struct preemption_settings){ 0 }, err) < 0)
+        return -1;
     bool expects_more_nodes = configuration->max_node_count > configuration->nodes.count;
     return priority_policy_read(configuration, &priority, err) < 0
                ? -1
@@ -206,6 +227,7 @@ static void configure(struct controller *controller)
     if (!settings->plan_depth || !settings->backfill)
         settings->plan_depth = settings->backfill ? DEFAULT_PLAN_DEPTH : 0;
     priority_policy_read(configuration, &settings->priority, NULL);
+    preemption_read_settings(configuration, &settings->preemption, NULL);
     if (before.multifactor != settings->priority.multifactor ||
         before.accrue_always != settings->priority.accrue_always ||
         (before.weights[FACTOR_AGE] > 0) != (settings->priority.weights[FACTOR_AGE] > 0))
@@ -231,6 +253,8 @@ static void destroy(struct controller *controller)
     LIST_EACH (struct scheduler_shape, group, &scheduler->groups, link)
         queue_forget_group(scheduler, group);
     planner_free(scheduler->planner);
+    reservations_cleanup(scheduler);
+    numbers_cleanup(&scheduler->victims);
     priority_policy_cleanup(&scheduler->settings.priority);
     map_cleanup(&scheduler->het_groups);
     map_cleanup(&scheduler->fits);
@@ -241,11 +265,27 @@ static void destroy(struct controller *controller)
     free(scheduler);
 }
 
+static const struct handler handlers[] = {
+    { &message_reservation_query, handle_reservation_query },
+    { &message_reservation_create, handle_reservation_create },
+    { &message_reservation_update, handle_reservation_update },
+    { &message_reservation_delete, handle_reservation_delete },
+    { &message_license_query, handle_license_query },
+    { &message_topology_query, handle_topology_query },
+    { &message_priority_query, handle_priority_query },
+    { 0 },
+};
+
 const struct module scheduler_module = {
+    .handlers = handlers,
     .create = create,
     .destroy = destroy,
     .check = check,
     .configure = configure,
+    .first_kind = RECORD_RESERVATION,
+    .last_kind = RECORD_RESERVATION,
+    .restore = reservations_restore,
+    .begin = preemption_restore,
     .work = work,
     .job_event = on_job_event,
     .node_changed = on_node_changed,

@@ -16,7 +16,7 @@
 
 /* A job's place in the order of the whole queue, in one of its partitions. */
 struct rank {
-    uint32_t tier;
+    uint64_t tier; /* the power to preempt by QOS, and then the partition's PriorityTier */
     int64_t priority;
     int64_t accrual_time; /* 0 where age does not count */
     int64_t submit_time;
@@ -83,6 +83,8 @@ struct line {
     const char *barrier; /* the pending reason, if a rule of the partition or the cluster's size keeps it out */
     double factors[FACTOR_COUNT];
     double base_priority; /* without age */
+    uint32_t preemption_level;
+    bool preempts_within_qos;
 
     bool ordered; /* it is in the scheduler's `order`, at `rank` */
     struct rank rank;
@@ -93,6 +95,9 @@ struct line {
 
     /* It could not start at that version of the fleet, so only machines that have changed since can help. */
     uint64_t failed_at, failed_epoch;
+    /* Likewise for preempting, within that second. */
+    uint64_t hunted_at, hunted_epoch;
+    int64_t hunted_time;
 
     const char *reason; /* as of the scheduler's `version`; NULL if it only waits for its turn */
     uint64_t reason_at;
@@ -107,6 +112,21 @@ struct scheduler_shape {
     struct list_link link;
 };
 
+enum preempt_mode {
+    PREEMPT_OFF,
+    PREEMPT_SUSPEND,
+    PREEMPT_REQUEUE,
+    PREEMPT_CANCEL,
+};
+
+struct preemption_settings {
+    bool by_partition;
+    bool by_qos;
+    enum preempt_mode mode;
+    uint32_t exempt_seconds;
+    bool sends_user_signal;
+};
+
 struct scheduler_settings {
     bool backfill;
     uint32_t plan_depth;         /* bf_job_part_count_reserve */
@@ -116,6 +136,7 @@ struct scheduler_settings {
     int64_t switch_wait_seconds; /* max_switch_wait */
     bool extra_constraints;
     struct priority_policy priority;
+    struct preemption_settings preemption;
 };
 
 struct scheduler {
@@ -127,6 +148,7 @@ struct scheduler {
     struct vector lanes;
     struct job_size cluster_size;
     uint32_t highest_job_factor;
+    uint32_t lowest_tier;
     bool layout_stale;
     struct bitset changed_nodes;
     bool has_changed_nodes;
@@ -157,6 +179,12 @@ struct scheduler {
     struct bitset closed_nodes; /* under sched/builtin, those of partitions where a job waits */
     struct timer timer;
 
+    /* reservations.c */
+    struct vector reservations;        /* of struct booking */
+    int64_t reservations_due;          /* when one next begins or ends */
+    uint64_t reservations_repaired_at; /* the `service_epoch` */
+
+    struct numbers victims; /* jobs in their grace time, or suspended for another */
     struct planner *planner;
     struct map licenses; /* of struct license, by name */
     struct vector license_list;

@@ -1,0 +1,409 @@
+#include "slurmctld/core/scheduling/preemption.h"
+
+#include <signal.h>
+
+#include "common/text/duration.h"
+#include "slurmctld/core/job_life.h"
+#include "slurmctld/core/partitions.h"
+#include "slurmctld/core/scheduling/inventory.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/lines.h"
+
+#define EFFORT_OF_VICTIM 4
+
+/* Settings */
+
+static enum preempt_mode mode_of_text(const char *text)
+{
+    return list_text_contains_fold(text, "CANCEL")    ? PREEMPT_CANCEL
+           : list_text_contains_fold(text, "REQUEUE") ? PREEMPT_REQUEUE
+           : list_text_contains_fold(text, "SUSPEND") ? PREEMPT_SUSPEND
+                                                      : PREEMPT_OFF;
+}
+
+int preemption_read_settings(const struct configuration *configuration, struct preemption_settings *settings,
+                             struct error *err)
+{
+    *settings = (struct preemption_settings){
+        .by_partition = string_equal(configuration->preempt_type, "preempt/partition_prio"),
+        .by_qos = string_equal(configuration->preempt_type, "preempt/qos"),
+        .mode = mode_of_text(configuration->preempt_mode),
+        .sends_user_signal = list_text_contains_fold(configuration->preempt_parameters, "send_user_signal"),
+    };
+    AUTO(strings) struct vector words = strings_split(configuration->preempt_mode, ",");
+    VECTOR_EACH (const char, word, &words)
+        if (!list_text_contains_fold("OFF,CANCEL,REQUEUE,SUSPEND,GANG,WITHIN,PRIORITY", word))
+            return error_set(err, ERROR_CONFIG, NULL, "%s: PreemptMode=%s is not OFF, CANCEL, REQUEUE or SUSPEND",
+                             configuration->path, word);
+    const char *exempt = configuration->preempt_exempt_time;
+    if (exempt && !string_equal_fold(exempt, "NONE") &&
+        duration_parse_seconds(exempt, &settings->exempt_seconds, err) < 0)
+        return error_prefix(err, "%s: PreemptExemptTime", configuration->path);
+    if (settings->exempt_seconds == UNLIMITED) /* -1 turns it off */
+        settings->exempt_seconds = 0;
+    return 0;
+}
+
+uint32_t preemption_level(const struct controller *controller, const char *qos)
+{
+    const char *names =
+        controller->scheduler->settings.preemption.by_qos ? accounting_qos_preemption(controller, qos).preempts : NULL;
+    uint32_t count = !string_empty(names);
+    for (const char *comma = count ? strchr(names, ',') : NULL; comma; comma = strchr(comma + 1, ','))
+        count++;
+    return count;
+}
+
+bool preemption_open_to(const struct controller *controller, const struct line *line)
+{
+    const struct scheduler *scheduler = controller->scheduler;
+    if (scheduler->settings.preemption.by_partition)
+        return line->lane->partition->priority_tier > scheduler->lowest_tier;
+    return scheduler->settings.preemption.by_qos && (line->preemption_level || line->preempts_within_qos);
+}
+
+/* Victims */
+
+/* How a running job may be treated. */
+struct terms {
+    enum preempt_mode mode;
+    bool only_by_higher_priority;
+    uint32_t worth; /* the lowest go first */
+    uint32_t grace_seconds;
+    uint32_t exempt_seconds;
+};
+
+static struct terms terms_of(const struct controller *controller, const struct job *job,
+                             const struct partition *partition)
+{
+    const struct preemption_settings *settings = &controller->scheduler->settings.preemption;
+    struct qos_preemption qos =
+        job->needs->qos ? accounting_qos_preemption(controller, job->needs->qos) : (struct qos_preemption){ 0 };
+    const char *own_mode = settings->by_qos ? qos.mode : partition ? partition->preempt_mode : NULL;
+    if (string_equal_fold(own_mode, "CLUSTER") || string_equal_fold(own_mode, "WITHIN"))
+        own_mode = NULL;
+    return (struct terms){
+        .mode = !partition ? PREEMPT_OFF
+                : own_mode ? mode_of_text(own_mode)
+                           : settings->mode,
+        .only_by_higher_priority =
+            list_text_contains_fold(string_or(own_mode, controller->configuration->preempt_mode), "PRIORITY"),
+        .worth = settings->by_qos ? qos.priority
+                 : partition      ? partition->priority_tier
+                                  : 0,
+        .grace_seconds = settings->by_qos ? qos.grace_seconds
+                         : partition      ? partition->grace_seconds
+                                          : 0,
+        .exempt_seconds = qos.has_exempt_time ? qos.exempt_seconds : settings->exempt_seconds,
+    };
+}
+
+static struct terms terms_of_job(const struct controller *controller, const struct job *job)
+{
+    return terms_of(controller, job, partition_find(controller, job->partition));
+}
+
+int64_t preemption_deadline(const struct controller *controller, const struct job *job)
+{
+    if (!job->preempt_time || job->state != JOB_RUNNING)
+        return TIME_NEVER;
+    return job->preempt_time + terms_of_job(controller, job).grace_seconds + 1;
+}
+
+struct victim {
+    struct job *job;
+    struct terms terms;
+};
+
+/* The search for room for one job. */
+struct hunt {
+    struct controller *controller;
+    const struct spot *spot;
+    uint32_t priority;
+    struct map spared; /* by job id */
+};
+
+static bool outranks(const struct hunt *hunt, const struct job *job, const struct partition *partition)
+{
+    const struct line *line = hunt->spot->line;
+    if (hunt->controller->scheduler->settings.preemption.by_partition)
+        return partition && partition->priority_tier < line->lane->partition->priority_tier;
+    if (string_equal(job->needs->qos, line->needs.qos))
+        return line->preempts_within_qos && job->priority < hunt->priority;
+    return list_text_contains(accounting_qos_preemption(hunt->controller, line->needs.qos).preempts, job->needs->qos);
+}
+
+static bool is_leaving(const struct job *job)
+{
+    return job->completing || (job->preempt_time && job->state == JOB_RUNNING);
+}
+
+static enum relief relief_from(const void *context, const struct claim *held)
+{
+    const struct hunt *hunt = context;
+    const struct job *job = held->owner;
+    if (is_leaving(job))
+        return RELIEF_ALL;
+    if (!outranks(hunt, job, held->partition) || map_get(&hunt->spared, job->id))
+        return RELIEF_NONE;
+    struct terms terms = terms_of(hunt->controller, job, held->partition);
+    hunt->controller->scheduler->fleet.effort += EFFORT_OF_VICTIM;
+    if (terms.mode == PREEMPT_OFF || (terms.only_by_higher_priority && job->priority >= hunt->priority))
+        return RELIEF_NONE;
+    if (terms.mode == PREEMPT_SUSPEND)
+        return job->state == JOB_RUNNING && !job->het_id ? RELIEF_CPUS : RELIEF_NONE;
+    if (hunt->controller->now >= job->start_time + terms.exempt_seconds && job->state == JOB_RUNNING)
+        return RELIEF_ALL;
+    if (job->state == JOB_RUNNING)
+        scheduler_want_pass_at(hunt->controller, (job->start_time + terms.exempt_seconds) * 1000);
+    return RELIEF_NONE;
+}
+
+/* Those to be spared first go first: the worthiest; the smallest, as one large victim is fewer; the longest at work. */
+static int compare_victims(const void *left_item, const void *right_item)
+{
+    const struct victim *left = left_item, *right = right_item;
+    return left->terms.worth != right->terms.worth           ? COMPARE(right->terms.worth, left->terms.worth)
+           : left->job->node_count != right->job->node_count ? COMPARE(right->job->node_count, left->job->node_count)
+           : left->job->cpu_count != right->job->cpu_count   ? COMPARE(left->job->cpu_count, right->job->cpu_count)
+           : left->job->start_time != right->job->start_time ? COMPARE(left->job->start_time, right->job->start_time)
+                                                             : COMPARE(left->job->id, right->job->id);
+}
+
+static void victims_cleanup(struct vector *victims)
+{
+    VECTOR_EACH (struct victim, victim, victims)
+        free(victim);
+    vector_cleanup(victims);
+}
+
+static bool shares_fit_without(const struct search *search, const struct offers *shares, const struct job *kept)
+{
+    OFFERS_EACH (share, shares) {
+        const struct machine *machine = &search->fleet->machines[share->position];
+        bool concerned = false;
+        CLAIMS_EACH (claim, &machine->ledger.held)
+            concerned |= claim->owner == kept;
+        if (!concerned)
+            continue;
+        struct amount available;
+        struct portion portion;
+        search_available(search, machine, &available);
+        if (demand_portion(search->rules.demand, machine, &available, share->tasks, share->units, &portion))
+            return false;
+    }
+    return true;
+}
+
+/* Begins with all that could be preempted on these machines, and spares each that the shares can do without. */
+static struct vector choose_victims(const struct search *search, const struct offers *shares)
+{
+    struct hunt *hunt = (struct hunt *)search->outlook.relief_context;
+    AUTO(victims) struct vector suspects = { 0 };
+    AUTO(map) struct map seen = { 0 };
+    OFFERS_EACH (share, shares) {
+        CLAIMS_EACH (claim, &search->fleet->machines[share->position].ledger.held) {
+            struct job *job = claim->owner;
+            if (is_leaving(job) || map_get(&seen, job->id) || !relief_from(hunt, claim))
+                continue;
+            struct victim victim = { job, terms_of(hunt->controller, job, claim->partition) };
+            vector_add(&suspects, memory_copy(&victim, sizeof victim));
+            map_put(&seen, job->id, job);
+        }
+    }
+    vector_sort(&suspects, compare_victims);
+    struct vector victims = { 0 };
+    VECTOR_EACH (const struct victim, victim, &suspects) {
+        map_put(&hunt->spared, victim->job->id, victim->job);
+        if (shares_fit_without(search, shares, victim->job))
+            continue;
+        map_remove(&hunt->spared, victim->job->id);
+        vector_add(&victims, memory_copy(victim, sizeof *victim));
+    }
+    map_cleanup(&hunt->spared);
+    hunt->spared = (struct map){ 0 };
+    return victims;
+}
+
+/* By the worthiest victim, then by their number, and then by the youngest, which keeps one victim's nodes together. */
+static int64_t cost_in_victims(const struct search *search, const struct machine *machine)
+{
+    struct offer share;
+    search_offer(search, machine, &share);
+    if (search->rules.demand->wanted_nodes > 1) {
+        share.tasks =
+            MIN(share.tasks, MAX(search->rules.demand->least_tasks,
+                                 DIVIDE_UP(search->rules.demand->task_count, search->rules.demand->wanted_nodes)));
+        share.units = MIN(share.units, DIVIDE_UP(search->rules.demand->unit_count, search->rules.demand->wanted_nodes));
+    }
+    AUTO(victims) struct vector victims = choose_victims(search, &(struct offers){ &share, 1 });
+    if (!victims.count)
+        return 0;
+    const struct victim *first = victims.items[0];
+    return (int64_t)MIN(first->terms.worth, 0xffffff) << 38 | (int64_t)MIN(victims.count, 0xfff) << 26 |
+           (JOB_ID_MAX - first->job->id);
+}
+
+/* Acting */
+
+static void note_changed_nodes(struct controller *controller, const struct job *job)
+{
+    VECTOR_EACH (const struct grant, grant, &job->grants)
+        if (!grant->released)
+            core_raise_node_changed(controller, node_find(controller, grant->node));
+}
+
+static void evict(struct controller *controller, struct job *job, enum preempt_mode mode)
+{
+    struct job *leader = job->het_offset ? job_find(controller, job->het_id) : job;
+    job = leader && job_active(leader) ? leader : job;
+    if (mode == PREEMPT_REQUEUE)
+        job_evict(controller, job, JOB_PREEMPTED, NULL);
+    else
+        job_end(controller, job, JOB_PREEMPTED, NULL);
+}
+
+static void preempt(struct controller *controller, const struct victim *victim, uint32_t preemptor_id)
+{
+    struct job *job = victim->job;
+    if (job->state != JOB_RUNNING)
+        return; /* it has gone with another component of its job */
+    log_info("job %u is preempted for job %u", job->id, preemptor_id);
+    job->preempt_time = controller->now;
+    if (victim->terms.mode != PREEMPT_SUSPEND && !victim->terms.grace_seconds) {
+        evict(controller, job, victim->terms.mode);
+        return;
+    }
+    numbers_add(&controller->scheduler->victims, job->id);
+    if (victim->terms.mode == PREEMPT_SUSPEND) {
+        job_suspend(controller, job);
+        return;
+    }
+    if (controller->scheduler->settings.preemption.sends_user_signal && job->details->warning_signal)
+        job_signal(controller, job, job->details->warning_signal,
+                   job->details->warn_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
+    else
+        job_signal(controller, job, SIGTERM, SIGNAL_STEPS);
+    note_changed_nodes(controller, job);
+    core_raise_job_event(controller, job, JOB_EVENT_CHANGED);
+}
+
+static bool would_exceed_limit(struct controller *controller, const struct spot *spot)
+{
+    struct limit_block block;
+    AUTO(tres_list) struct vector tres = { 0 };
+    OFFERS_EACH (share, &spot->shares) {
+        struct portion portion;
+        search_portion(&spot->search, share, &portion);
+        tres_add(&tres, "cpu", portion.amount.of[AMOUNT_CPUS]);
+        tres_add(&tres, "mem", portion.memory_mib);
+        tres_add(&tres, "node", 1);
+    }
+    VECTOR_EACH (const struct tres, least, &spot->line->tres)
+        tres_set(&tres, least->name, MAX(least->count, tres_count(&tres, least->name)));
+    return line_exceeds_limit(controller, spot->line, &tres, spot->minutes, &block);
+}
+
+/* Suspending takes effect at once, so it is left until those that have to leave have done so. */
+static bool must_wait_for_leavers(const struct spot *spot, const struct vector *victims)
+{
+    VECTOR_EACH (const struct victim, victim, victims)
+        if (victim->terms.mode != PREEMPT_SUSPEND)
+            return true;
+    OFFERS_EACH (share, &spot->shares)
+        CLAIMS_EACH (claim, &spot->search.fleet->machines[share->position].ledger.held)
+            if (is_leaving(claim->owner))
+                return true;
+    return false;
+}
+
+/* A hunt that failed is worth repeating if time or a changed machine could have brought a victim within reach. */
+static bool worth_hunting(const struct controller *controller, const struct spot *spot)
+{
+    const struct scheduler *scheduler = controller->scheduler;
+    const struct line *line = spot->line;
+    struct offer offer;
+    if (!line->hunted_at || line->hunted_epoch != scheduler->epoch || line->hunted_time != controller->now)
+        return true;
+    FLEET_EACH_CHANGED (machine, &scheduler->fleet, line->hunted_at)
+        if (bitset_has(&spot->nodes, machine->position) && search_offer(&spot->search, machine, &offer))
+            return true;
+    return false;
+}
+
+static bool find_room(struct controller *controller, struct spot *spot, struct hunt *hunt)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    struct line *line = spot->line;
+    uint32_t minutes = line_shortest_minutes(controller, line, controller->now);
+    if (!minutes || !spot_prepare(controller, spot, line->fit, &scheduler->fleet.open, controller->now, minutes) ||
+        licenses_lacking(line, &spot->search.outlook))
+        return false;
+    spot->search.outlook.relief = relief_from;
+    spot->search.outlook.relief_context = hunt;
+    bool found = worth_hunting(controller, spot) && search_at(&spot->search, &spot->shares);
+    line->hunted_at = found ? 0 : scheduler->fleet.version;
+    line->hunted_epoch = scheduler->epoch;
+    line->hunted_time = controller->now;
+    spot->search.surcharge = cost_in_victims;
+    return found && search_at(&spot->search, &spot->shares) && !would_exceed_limit(controller, spot);
+}
+
+bool preemption_make_room(struct controller *controller, struct spot *spot)
+{
+    struct hunt hunt = { controller, spot, priority_clamp(spot->line->rank.priority) };
+    if (!find_room(controller, spot, &hunt))
+        return false;
+    AUTO(victims) struct vector victims = choose_victims(&spot->search, &spot->shares);
+    bool waits = must_wait_for_leavers(spot, &victims), acted = false;
+    uint32_t preemptor_id = spot->job->id;
+    VECTOR_EACH (const struct victim, victim, &victims) {
+        if (waits && victim->terms.mode == PREEMPT_SUSPEND)
+            continue;
+        preempt(controller, victim, preemptor_id);
+        acted = true;
+    }
+    return acted;
+}
+
+/* Says whether the job needs no more watching. */
+static bool follow_up(struct controller *controller, struct job *job)
+{
+    if (!job || !job_active(job) || !job->preempt_time)
+        return true;
+    struct terms terms = terms_of_job(controller, job);
+    if (job->state == JOB_SUSPENDED && terms.mode == PREEMPT_SUSPEND) {
+        if (!scheduler_may_resume(controller, job))
+            return false;
+        if (job->suspend_time == controller->now) { /* its preemptor may not have had its turn yet */
+            scheduler_want_pass_at(controller, (controller->now + 1) * 1000);
+            return false;
+        }
+        job_resume(controller, job);
+        return true;
+    }
+    int64_t deadline = job->preempt_time + terms.grace_seconds + 1;
+    if (controller->now >= deadline)
+        evict(controller, job, terms.mode);
+    else
+        scheduler_want_pass_at(controller, deadline * 1000);
+    return controller->now >= deadline;
+}
+
+void preemption_review(struct controller *controller)
+{
+    struct numbers *victims = &controller->scheduler->victims;
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < victims->count; index++)
+        if (!follow_up(controller, job_find(controller, victims->items[index])))
+            victims->items[kept++] = victims->items[index];
+    victims->count = kept;
+}
+
+void preemption_restore(struct controller *controller)
+{
+    VECTOR_EACH (const struct node_entry, node, &controller->nodes)
+        VECTOR_EACH (const struct holding, holding, &node->holdings)
+            if (holding->job->preempt_time && !numbers_contain(&controller->scheduler->victims, holding->job->id))
+                numbers_add(&controller->scheduler->victims, holding->job->id);
+}

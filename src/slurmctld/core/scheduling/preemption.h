@@ -1,0 +1,20 @@
+/* Preemption by partition or by QOS: makes room for a job by cancelling, requeueing or suspending as few jobs, and as
+ * lowly ones, as will do. The job itself then starts in the ordinary way, as it is ahead of all that it may preempt. */
+#pragma once
+
+#include "slurmctld/core/scheduling/placing.h"
+
+int preemption_read_settings(const struct configuration *configuration, struct preemption_settings *settings,
+                             struct error *err);
+/* Under preempt/qos, how far ahead of other jobs those of this QOS go. 0 otherwise. */
+uint32_t preemption_level(const struct controller *controller, const char *qos);
+/* Whether there can be any job that the line's may preempt. */
+bool preemption_open_to(const struct controller *controller, const struct line *line);
+
+/* For a job that cannot start as things are. Says whether it preempted any; lines may be gone if so. */
+bool preemption_make_room(struct controller *controller, struct spot *spot);
+/* At the start of a pass: evicts victims whose grace time is over, and resumes those that were suspended. */
+void preemption_review(struct controller *controller);
+void preemption_restore(struct controller *controller);
+/* When a job that has been told to go will be evicted, or TIME_NEVER. */
+int64_t preemption_deadline(const struct controller *controller, const struct job *job);

@@ -1,0 +1,104 @@
+#include "slurmctld/core/scheduling/queries.h"
+
+#include "common/wire/policy_messages.h"
+#include "slurmctld/core/job_access.h"
+#include "slurmctld/core/job_selection.h"
+#include "slurmctld/core/scheduling/inventory.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/queue.h"
+
+#define JOBS_PER_PAGE 1000
+
+int handle_license_query(struct controller *controller, struct request *request, struct error *err)
+{
+    struct license_view *view = request->reply;
+    inventory_sync(controller);
+    VECTOR_EACH (const struct license, license, &controller->scheduler->license_list) {
+        struct license_count count = { license->name, license->ledger.capacity.of[0] };
+        CLAIMS_EACH (claim, &license->ledger.held)
+            count.used += claim->amount.of[0];
+        CLAIMS_EACH (claim, &license->ledger.booked)
+            if (claim->kind == CLAIM_LICENSES && claim->start <= controller->now)
+                count.reserved += claim->amount.of[0];
+        vector_add(&view->licenses, license_count_copy(&count));
+    }
+    return 0;
+}
+
+int handle_topology_query(struct controller *controller, struct request *request, struct error *err)
+{
+    struct topology_view *view = request->reply;
+    const struct topology *topology = &controller->scheduler->topology;
+    if (caller_is_excluded(controller, request->caller, "nodes"))
+        return error_refuse(err, ERROR_ACCESS_DENIED, "PrivateData keeps nodes from users.");
+    inventory_sync(controller);
+    view->blocks = topology->kind == TOPOLOGY_BLOCK;
+    VECTOR_EACH (const struct domain, domain, &topology->domains) {
+        if (!domain->name)
+            continue;
+        AUTO(memory) char *nodes = nodes_fold(controller, &domain->nodes);
+        uint32_t size = topology->block_sizes.count ? topology->block_sizes.items[0] : bitset_count(&domain->nodes);
+        struct topology_unit unit = { domain->name, domain->level,    domain->link_speed,
+                                      nodes,        domain->children, view->blocks ? size : 0 };
+        vector_add(&view->units, topology_unit_copy(&unit));
+    }
+    return 0;
+}
+
+/* Without a line and a job, only the weights. */
+static void add_terms(const struct scheduler *scheduler, const struct line *line, const struct job *job,
+                      struct job_priority *priority)
+{
+    const struct priority_policy *policy = &scheduler->settings.priority;
+    for (int factor = 0; factor < FACTOR_COUNT; factor++) {
+        struct priority_term term = { (char *)priority_factor_names[factor], policy->weights[factor] };
+        if (line)
+            term.factor = factor == FACTOR_AGE ? line_age_factor(scheduler, job) : line->factors[factor];
+        vector_add(&priority->terms, priority_term_copy(&term));
+    }
+    VECTOR_EACH (const struct tres_weight, weight, &policy->tres_weights) {
+        struct priority_term term = { weight->name, weight->weight,
+                                      line ? line_tres_factor(scheduler, line, weight->name) : 0 };
+        vector_add(&priority->tres_terms, priority_term_copy(&term));
+    }
+}
+
+static void add_job(struct controller *controller, const struct job *job, const struct job_filter *filter,
+                    struct priority_page *page)
+{
+    const struct job_needs *needs = job->needs;
+    VECTOR_EACH (const struct line, line, queue_lines_of_job(controller, job)) {
+        char *partition = line->lane->partition->name;
+        if (filter->partitions.count && !strings_contain(&filter->partitions, partition))
+            continue;
+        struct job_priority *priority = job_priority_copy(&(struct job_priority){
+            job->id, partition, needs->uid, needs->user_name, needs->account, needs->qos, needs->nice,
+            priority_clamp(line_rank_of(controller->scheduler, line, job).priority) });
+        add_terms(controller->scheduler, line, job, priority);
+        vector_add(&page->jobs, priority);
+    }
+}
+
+int handle_priority_query(struct controller *controller, struct request *request, struct error *err)
+{
+    struct job_query *query = request->body;
+    struct priority_page *page = request->reply;
+    page->multifactor = controller->scheduler->settings.priority.multifactor;
+    if (!page->multifactor)
+        return 0;
+    inventory_sync(controller);
+    queue_review(controller);
+    add_terms(controller->scheduler, NULL, NULL, &page->weights);
+
+    AUTO(job_selection) struct job_selection selection = { 0 };
+    query->filter.states = JOB_STATE_BIT(JOB_PENDING);
+    job_select(controller, &query->filter, query->after_job_id, JOBS_PER_PAGE, &selection);
+    page->continue_after = selection.continue_after;
+    for (uint32_t index = 0; index < selection.count; index++) {
+        const struct job *job = selection.items[index].job;
+        if ((!index || selection.items[index - 1].job != job) && job->eligible_time && !job->hold &&
+            !job->needs->priority && caller_sees_job(controller, request->caller, job))
+            add_job(controller, job, &query->filter, page);
+    }
+    return 0;
+}

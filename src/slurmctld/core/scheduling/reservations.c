@@ -1,0 +1,377 @@
+#include "slurmctld/core/scheduling/reservations.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#include "slurmctld/core/job_life.h"
+#include "slurmctld/core/scheduling/fits.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/lines.h"
+#include "slurmctld/core/scheduling/plans.h"
+#include "slurmctld/core/scheduling/reservation_requests.h"
+
+#define OCCURRENCES_BOOKED 8
+#define REVIEW_SECONDS 30 /* for reservations that float, or end when they are idle */
+
+struct booking *reservations_find(const struct scheduler *scheduler, const char *name)
+{
+    VECTOR_EACH (struct booking, booking, &scheduler->reservations)
+        if (string_equal(booking->record.name, name))
+            return booking;
+    return NULL;
+}
+
+bool reservation_active(const struct reservation *reservation, int64_t now)
+{
+    return reservation->start_time <= now && now < reservation->end_time;
+}
+
+/* Days are the calendar's, so a reservation keeps its hour when the clocks change. */
+bool reservation_advance(uint32_t flags, int64_t *start, int64_t *end)
+{
+    if (!(flags & RESERVATION_RECURRING))
+        return false;
+    int64_t next = *start + 3600;
+    if (!(flags & RESERVATION_HOURLY)) {
+        struct tm date;
+        localtime_r(&(time_t){ *start }, &date);
+        int days = flags & RESERVATION_WEEKLY ? 7 : 1;
+        while (flags & (RESERVATION_WEEKDAY | RESERVATION_WEEKEND) &&
+               ((date.tm_wday + days) % 7 % 6 == 0) != ((flags & RESERVATION_WEEKEND) != 0))
+            days++;
+        date.tm_mday += days;
+        date.tm_isdst = -1;
+        next = MAX(mktime(&date), next);
+    }
+    *end += next - *start;
+    *start = next;
+    return true;
+}
+
+/* Who may use one */
+
+/* A list allows its names, or if they begin with '-', all others. */
+static bool list_allows(const char *list, const struct vector *names)
+{
+    bool denies = list[0] == '-';
+    VECTOR_EACH (const char, name, names) {
+        AUTO(memory) char *item = string_format("%s%s", denies ? "-" : "", string_or(name, ""));
+        if (list_text_contains(list, item))
+            return !denies;
+    }
+    return denies;
+}
+
+bool reservation_admits(const struct reservation *reservation, const struct job_needs *needs,
+                        const struct identity *user)
+{
+    char uid[16];
+    snprintf(uid, sizeof uid, "%u", needs->uid);
+    AUTO(vector) struct vector groups = user ? vector_copy(&user->group_names) : (struct vector){ 0 };
+    vector_add(&groups, needs->group_name);
+    return (!reservation->users ||
+            list_allows(reservation->users, &(struct vector){ (void *[]){ needs->user_name, uid }, 2 })) &&
+           (!reservation->groups || list_allows(reservation->groups, &groups)) &&
+           (!reservation->accounts ||
+            list_allows(reservation->accounts, &(struct vector){ (void *[]){ needs->account }, 1 })) &&
+           (!reservation->qos || list_allows(reservation->qos, &(struct vector){ (void *[]){ needs->qos }, 1 }));
+}
+
+int scheduler_admit_user(struct controller *controller, const struct job_needs *needs, const struct identity *user,
+                         struct error *err)
+{
+    const struct booking *booking =
+        needs->reservation ? reservations_find(controller->scheduler, needs->reservation) : NULL;
+    if (!booking)
+        return 0;
+    /* An operator who moves another's job into a reservation vouches for that user's groups. */
+    struct reservation rules = booking->record;
+    if (user->uid != needs->uid)
+        rules.groups = NULL;
+    if (reservation_admits(&rules, needs, user))
+        return 0;
+    return error_refuse(err, ERROR_RESERVATION_ACCESS, "`scontrol show reservation %s` says whom it is for.",
+                        rules.name);
+}
+
+const struct booking *reservation_of_line(const struct controller *controller, const struct line *line)
+{
+    if (line->needs.reservation)
+        return reservations_find(controller->scheduler, line->needs.reservation);
+    VECTOR_EACH (const struct booking, booking, &controller->scheduler->reservations)
+        if ((booking->record.flags & RESERVATION_MAGNETIC) && reservation_admits(&booking->record, &line->needs, NULL))
+            return booking;
+    return NULL;
+}
+
+bool reservation_confines(const struct booking *booking)
+{
+    return !(booking->record.flags & (RESERVATION_FLEX | RESERVATION_ANY_NODES)) && booking->record.node_list;
+}
+
+static bool fits_within(struct scheduler *scheduler, const struct fit *fit, struct bitset *nodes)
+{
+    bitset_intersect(nodes, &fit->demand.candidates);
+    return fit_suits_nodes(scheduler, fit, nodes);
+}
+
+const char *reservations_hindrance(struct controller *controller, const struct line *line,
+                                   const struct booking **ret_booking)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    const struct booking *own = *ret_booking = reservation_of_line(controller, line);
+    AUTO(bitset) struct bitset nodes = { 0 };
+    if (line->needs.reservation && !own)
+        return "ReservationDeleted";
+    if (!scheduler->reservations.count)
+        return NULL;
+    bitset_assign(&nodes, &scheduler->fleet.in_service);
+    if (line->needs.reservation && !(own->record.flags & RESERVATION_FLEX)) {
+        if (reservation_confines(own))
+            bitset_intersect(&nodes, &own->nodes);
+        return reservation_active(&own->record, controller->now) && fits_within(scheduler, line->fit, &nodes)
+                   ? NULL
+                   : "Reservation";
+    }
+    int64_t end = controller->now + minutes_to_seconds(line_shortest_minutes(controller, line, controller->now));
+    const struct booking *blamed = NULL;
+    VECTOR_EACH (const struct booking, booking, &scheduler->reservations) {
+        if (booking == own || booking->record.start_time > end ||
+            !bitset_overlaps(&booking->nodes, &line->fit->demand.candidates))
+            continue;
+        bitset_subtract(&nodes, &booking->nodes);
+        if (!blamed || (booking->record.flags & ~blamed->record.flags & RESERVATION_MAINTENANCE))
+            blamed = booking;
+    }
+    if (!blamed || fits_within(scheduler, line->fit, &nodes))
+        return NULL;
+    *ret_booking = blamed;
+    return blamed->record.flags & RESERVATION_MAINTENANCE ? "ReqNodeNotAvail, Reserved for maintenance"
+                                                          : "ReqNodeNotAvail, May be reserved for other job";
+}
+
+/* Claims */
+
+static void book_occurrences(struct ledger *ledger, const struct booking *booking, enum claim_kind kind,
+                             const struct amount *first_amount, const struct amount *amount)
+{
+    struct claim claim = {
+        kind, 0, booking->record.start_time, booking->record.end_time, (void *)booking, .amount = *first_amount
+    };
+    for (int count = 0; count < OCCURRENCES_BOOKED; count++) {
+        claims_add(&ledger->booked, &claim);
+        claim.amount = *amount;
+        if (!reservation_advance(booking->record.flags, &claim.start, &claim.end))
+            break;
+    }
+}
+
+/* What a reservation's own jobs hold is counted as theirs, and not a second time as reserved. */
+void reservations_book_licenses(struct scheduler *scheduler)
+{
+    VECTOR_EACH (struct license, license, &scheduler->license_list)
+        ledger_cancel(&license->ledger, CLAIM_LICENSES, NULL);
+    VECTOR_EACH (const struct booking, booking, &scheduler->reservations) {
+        AUTO(tres_list) struct vector counts = { 0 };
+        licenses_parse(booking->record.licenses, &counts, NULL);
+        VECTOR_EACH (const struct tres, count, &counts) {
+            struct license *license = map_get_text(&scheduler->licenses, count->name);
+            struct amount all = { { count->count } }, unused = all;
+            if (!license)
+                continue;
+            CLAIMS_EACH (claim, &license->ledger.held)
+                if (string_equal(((const struct job *)claim->owner)->needs->reservation, booking->record.name))
+                    unused.of[0] = less_or_zero(unused.of[0], claim->amount.of[0]);
+            book_occurrences(&license->ledger, booking, CLAIM_LICENSES, &unused, &all);
+        }
+    }
+}
+
+static int64_t next_turn(const struct controller *controller, const struct reservation *record)
+{
+    int64_t next = record->start_time > controller->now ? record->start_time : record->end_time;
+    if (record->flags & RESERVATION_TIME_FLOAT ||
+        (record->flags & RESERVATION_PURGE_COMPLETED && reservation_active(record, controller->now)))
+        next =
+            MIN(next, controller->now + MIN(REVIEW_SECONDS, record->purge_seconds ? record->purge_seconds : UNLIMITED));
+    return next;
+}
+
+void reservations_book(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    struct fleet *fleet = &scheduler->fleet;
+    for (uint32_t position = 0; position < fleet->count; position++)
+        ledger_cancel(&fleet->machines[position].ledger, CLAIM_RESERVATION | CLAIM_MAINTENANCE, NULL);
+    scheduler->reservations_due = TIME_NEVER;
+    VECTOR_EACH (struct booking, booking, &scheduler->reservations) {
+        enum claim_kind kind = booking->record.flags & RESERVATION_MAINTENANCE ? CLAIM_MAINTENANCE : CLAIM_RESERVATION;
+        bitset_clear(&booking->nodes);
+        nodes_resolve(controller, booking->record.node_list, &booking->nodes, NULL);
+        BITSET_EACH (position, &booking->nodes) {
+            struct ledger *ledger = &fleet->machines[position].ledger;
+            book_occurrences(ledger, booking, kind, &ledger->capacity, &ledger->capacity);
+        }
+        scheduler->reservations_due = MIN(scheduler->reservations_due, next_turn(controller, &booking->record));
+    }
+    reservations_book_licenses(scheduler);
+    plans_drop(scheduler);
+    scheduler->epoch++;
+    scheduler->version++;
+    scheduler_want_pass(scheduler);
+}
+
+/* The list */
+
+static struct booking *install(struct scheduler *scheduler, struct reservation *record)
+{
+    struct booking *booking = reservations_find(scheduler, record->name);
+    if (!booking)
+        vector_add(&scheduler->reservations, booking = NEW(struct booking));
+    reservation_clear(&booking->record);
+    booking->record = STEAL(*record);
+    return booking;
+}
+
+static void save(struct controller *controller, const struct booking *booking)
+{
+    core_save(controller, RECORD_RESERVATION, booking->record.name, &reservation_type, &booking->record);
+}
+
+struct booking *reservations_put(struct controller *controller, struct reservation *record)
+{
+    struct booking *booking = install(controller->scheduler, record);
+    save(controller, booking);
+    reservations_book(controller);
+    return booking;
+}
+
+static void booking_free(struct booking *booking)
+{
+    reservation_clear(&booking->record);
+    bitset_cleanup(&booking->nodes);
+    free(booking);
+}
+
+void reservations_remove(struct controller *controller, struct booking *booking)
+{
+    core_erase(controller, RECORD_RESERVATION, booking->record.name);
+    vector_remove(&controller->scheduler->reservations, booking);
+    booking_free(booking);
+    reservations_book(controller);
+}
+
+int reservations_restore(struct controller *controller, const struct stored_change *stored, struct error *err)
+{
+    AUTO(reservation_value) struct reservation record = { 0 };
+    if (core_decode(stored, &reservation_type, &record, err) < 0)
+        return -1;
+    if (!record.name)
+        return error_set(err, ERROR_DAMAGED, NULL, "a reservation's record has no name");
+    install(controller->scheduler, &record);
+    return 0;
+}
+
+void reservations_cleanup(struct scheduler *scheduler)
+{
+    VECTOR_EACH (struct booking, booking, &scheduler->reservations)
+        booking_free(booking);
+    vector_cleanup(&scheduler->reservations);
+}
+
+/* As time passes */
+
+static struct job *next_job_in(const struct controller *controller, const char *name, uint32_t after_id)
+{
+    struct job *job = job_after(controller, after_id);
+    while (job && (job_finished(job) || !string_equal(job->needs->reservation, name)))
+        job = job_after(controller, job->id);
+    return job;
+}
+
+const struct job *reservation_first_job(const struct controller *controller, const char *name)
+{
+    return next_job_in(controller, name, 0);
+}
+
+static void free_from_reservation(struct controller *controller, struct job *job)
+{
+    AUTO(job_needs) struct job_needs *needs = job_needs_copy(job->needs);
+    struct job_needs *before = job->needs;
+    string_replace(&needs->reservation, NULL);
+    scheduler_dequeue(controller, job);
+    job->needs = job_needs_share(controller, needs);
+    job_needs_unshare(controller, before);
+    core_raise_job_event(controller, job, JOB_EVENT_CHANGED);
+    job_review(controller, job);
+}
+
+static void dismiss_jobs(struct controller *controller, const struct reservation *record)
+{
+    uint32_t over_run =
+        record->flags & RESERVATION_FLEX ? UNLIMITED : controller->configuration->reservation_over_run_minutes;
+    bool frees_waiting =
+        record->flags & (RESERVATION_NO_HOLD_JOBS | RESERVATION_FLEX) && !(record->flags & RESERVATION_RECURRING);
+    for (struct job *job = next_job_in(controller, record->name, 0); job;
+         job = next_job_in(controller, record->name, job->id)) {
+        uint64_t minutes = (uint64_t)DIVIDE_UP(job_elapsed_seconds(job, controller->now), 60) + over_run;
+        if (job_active(job) && !over_run)
+            job_end(controller, job, JOB_TIMEOUT, "TimeLimit");
+        else if (job_active(job) && minutes < job->time_limit_minutes)
+            job_set_time_limit(controller, job, (uint32_t)minutes);
+        else if (job->state == JOB_PENDING && frees_waiting)
+            free_from_reservation(controller, job);
+    }
+}
+
+static bool has_been_idle(const struct controller *controller, struct booking *booking)
+{
+    if (!(booking->record.flags & RESERVATION_PURGE_COMPLETED) ||
+        !reservation_active(&booking->record, controller->now) ||
+        reservation_first_job(controller, booking->record.name)) {
+        booking->idle_since = 0;
+        return false;
+    }
+    booking->idle_since = booking->idle_since ? booking->idle_since : controller->now;
+    return controller->now - booking->idle_since >= booking->record.purge_seconds;
+}
+
+static void turn(struct controller *controller, struct booking *booking)
+{
+    struct reservation *record = &booking->record;
+    if (record->flags & RESERVATION_TIME_FLOAT) {
+        record->end_time += controller->now + record->float_seconds - record->start_time;
+        record->start_time = controller->now + record->float_seconds;
+    }
+    if (record->end_time > controller->now && !has_been_idle(controller, booking))
+        return;
+    log_info("reservation %s has ended", record->name);
+    dismiss_jobs(controller, record);
+    if (!(record->flags & RESERVATION_RECURRING)) {
+        reservations_remove(controller, booking);
+        return;
+    }
+    do
+        reservation_advance(record->flags, &record->start_time, &record->end_time);
+    while (record->end_time <= controller->now);
+    booking->idle_since = 0;
+    save(controller, booking);
+}
+
+void reservations_review(struct controller *controller)
+{
+    struct scheduler *scheduler = controller->scheduler;
+    if (scheduler->reservations_repaired_at != scheduler->service_epoch) {
+        scheduler->reservations_repaired_at = scheduler->service_epoch;
+        VECTOR_EACH (const struct booking, booking, &scheduler->reservations)
+            reservation_replace_failed_nodes(controller, booking);
+    }
+    if (controller->now >= scheduler->reservations_due) {
+        AUTO(vector) struct vector bookings = vector_copy(&scheduler->reservations);
+        VECTOR_EACH (struct booking, booking, &bookings)
+            turn(controller, booking);
+        reservations_book(controller);
+    }
+    if (scheduler->reservations_due < TIME_NEVER)
+        scheduler_want_pass_at(controller, scheduler->reservations_due * 1000);
+}

@@ -1,0 +1,44 @@
+/* Reservations in force: their claims in the ledgers, who may use them, and what happens as they begin and end. */
+#pragma once
+
+#include "common/model/reservation.h"
+#include "slurmctld/core/scheduling/state.h"
+
+#define RECORD_RESERVATION RECORDS_SCHEDULING
+
+struct booking {
+    struct reservation record;
+    struct bitset nodes; /* of the present layout */
+    int64_t idle_since;  /* for PURGE_COMP: when it was first seen without jobs, or 0 */
+};
+
+struct booking *reservations_find(const struct scheduler *scheduler, const char *name);
+/* Takes over what the record owns, in place of any of the same name, and stores it. */
+struct booking *reservations_put(struct controller *controller, struct reservation *record);
+void reservations_remove(struct controller *controller, struct booking *booking);
+int reservations_restore(struct controller *controller, const struct stored_change *stored, struct error *err);
+void reservations_cleanup(struct scheduler *scheduler);
+
+/* Books them all afresh: with the layout, and after any change. */
+void reservations_book(struct controller *controller);
+/* After a job in a reservation has taken or returned licenses. */
+void reservations_book_licenses(struct scheduler *scheduler);
+/* At the start of a pass: ends, repeats and repairs those that are due. */
+void reservations_review(struct controller *controller);
+
+bool reservation_active(const struct reservation *reservation, int64_t now);
+/* Moves a recurring one's times to its next occurrence. */
+bool reservation_advance(uint32_t flags, int64_t *start, int64_t *end);
+/* `user` may be NULL, and then only the job's own group counts. */
+bool reservation_admits(const struct reservation *reservation, const struct job_needs *needs,
+                        const struct identity *user);
+/* The first job that names it and has not finished, or NULL. */
+const struct job *reservation_first_job(const struct controller *controller, const char *name);
+
+/* The one that the line's jobs name, or else a magnetic one that takes them. */
+const struct booking *reservation_of_line(const struct controller *controller, const struct line *line);
+/* Whether jobs that name it keep to its nodes and its time. */
+bool reservation_confines(const struct booking *booking);
+/* The pending reason if a reservation, the line's own or another, keeps its jobs waiting. */
+const char *reservations_hindrance(struct controller *controller, const struct line *line,
+                                   const struct booking **ret_booking);
