@@ -1,0 +1,187 @@
+#include "cli/launch/command_loop.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include "common/base/base.h"
+#include "common/net/client.h"
+#include "common/wire/job_messages.h"
+
+#define SLOW_MS 1000
+
+static const int ending_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+
+static void free_handle(uv_handle_t *handle)
+{
+    free(handle);
+}
+
+uv_timer_t *timer_new(uv_loop_t *loop, void *data)
+{
+    uv_timer_t *timer = NEW(uv_timer_t);
+    uv_timer_init(loop, timer);
+    timer->data = data;
+    return timer;
+}
+
+void timer_free(uv_timer_t *timer)
+{
+    if (timer)
+        uv_close((uv_handle_t *)timer, free_handle);
+}
+
+static void on_signals(uv_poll_t *poll, int status, int events)
+{
+    struct command_loop *loop = CONTAINER_OF(poll, struct command_loop, signals);
+    int descriptor;
+    uv_fileno((uv_handle_t *)poll, &descriptor);
+    for (struct signalfd_siginfo received; read(descriptor, &received, sizeof received) == sizeof received;) {
+        if (loop->on_signal)
+            loop->on_signal(loop->signal_context, &received);
+        else if (received.ssi_signo != SIGCHLD && received.ssi_signo != SIGWINCH)
+            loop->interruption = received.ssi_signo;
+    }
+}
+
+static void watch_signals(struct command_loop *loop)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t index = 0; index < LENGTH_OF(ending_signals); index++)
+        sigaddset(&signals, ending_signals[index]);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN) /* nohup */
+        sigdelset(&signals, SIGHUP);
+    signal(SIGCHLD, SIG_DFL);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGWINCH);
+    int descriptor = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (descriptor < 0)
+        log_fatal("cannot watch for signals: %s", strerror(errno));
+    /* These come back as errors of the read or write instead. */
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGTTIN);
+    sigprocmask(SIG_BLOCK, &signals, &loop->original_mask);
+    uv_poll_init(&loop->loop, &loop->signals, descriptor);
+    uv_poll_start(&loop->signals, UV_READABLE, on_signals);
+}
+
+static void on_controller_message(void *context, const struct message *message)
+{
+    AUTO(job_notice_value) struct job_notice notice = { 0 };
+    if (message_get(message, &message_job_notice, &notice, NULL) == 0)
+        log_message(LEVEL_ERROR, "", "%s", string_or(notice.text, ""));
+}
+
+/* A socket must not take the place of a standard stream that we were started without. */
+static void fill_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            exit(1);
+}
+
+void command_loop_start(struct command_loop *loop, const struct configuration *configuration)
+{
+    fill_standard_streams();
+    int status = uv_loop_init(&loop->loop);
+    if (status < 0)
+        log_fatal("cannot start an event loop: %s", uv_strerror(status));
+    loop->configuration = configuration;
+    watch_signals(loop);
+    loop->uplink =
+        uplink_new(&(struct uplink_options){ &loop->loop, configuration, ROLE_USER, .message = on_controller_message });
+}
+
+void command_loop_cleanup(struct command_loop *loop)
+{
+    if (!loop->configuration)
+        return;
+    uplink_free(STEAL(loop->uplink));
+    uv_close((uv_handle_t *)&loop->signals, NULL);
+    uv_run(&loop->loop, UV_RUN_NOWAIT);
+    uv_loop_close(&loop->loop);
+}
+
+struct pending_call {
+    uv_loop_t *loop;
+    const struct message_type *type;
+    struct patience patience;
+    void *reply;
+    struct error *err;
+    bool over;
+    int result;
+};
+
+static void on_answer(void *context, void *reply, const struct error *failure)
+{
+    struct pending_call *call = context;
+    call->over = true;
+    uv_stop(call->loop);
+    call->result = failure ? error_copy(call->err, failure) : 0;
+    if (reply && call->reply) {
+        memcpy(call->reply, reply, call->type->reply->size);
+        memset(reply, 0, call->type->reply->size);
+    }
+}
+
+static void on_slow(uv_timer_t *timer)
+{
+    const struct pending_call *call = timer->data;
+    log_info("%s", call->patience.if_slow);
+    if (call->patience.was_slow)
+        *call->patience.was_slow = true;
+}
+
+static void on_limit(uv_timer_t *timer)
+{
+    struct pending_call *call = timer->data;
+    call->over = true;
+    call->result =
+        error_refuse(call->err, ERROR_NODES_BUSY, "They did not come free in the time that --immediate gives.");
+    uv_stop(timer->loop);
+}
+
+int command_loop_call(struct command_loop *loop, const struct message_type *type, const void *request, void *reply,
+                      struct patience patience, struct error *err)
+{
+    struct pending_call call = { &loop->loop, type, patience, reply, err };
+    uv_timer_t *slow = timer_new(&loop->loop, &call), *limit = timer_new(&loop->loop, &call);
+    uv_update_time(&loop->loop);
+    if (patience.if_slow)
+        uv_timer_start(slow, on_slow, SLOW_MS, 0);
+    if (patience.limit_ms)
+        uv_timer_start(limit, on_limit, patience.limit_ms, 0);
+    uplink_set_patience(loop->uplink, patience.endless ? 0 : client_patience_ms(loop->configuration));
+    loop->interruption = 0;
+    uint32_t number = uplink_call(loop->uplink, type, request, on_answer, &call);
+    while (!call.over && !loop->interruption)
+        uv_run(&loop->loop, UV_RUN_ONCE);
+    uplink_cancel(loop->uplink, number);
+    uplink_set_patience(loop->uplink, 0);
+    timer_free(slow);
+    timer_free(limit);
+    return call.over ? call.result
+                     : error_set(err, ERROR_UNSPECIFIED, NULL, "Interrupted by signal %u", loop->interruption);
+}
+
+pid_t command_loop_spawn(const struct command_loop *loop, struct vector *arguments, struct vector *environment)
+{
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &loop->original_mask);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    pid_t pid;
+    int status = posix_spawnp(&pid, arguments->items[0], NULL, &attributes, strings_terminated(arguments),
+                              strings_terminated(environment));
+    if (status == ENOEXEC) { /* a script without "#!" */
+        AUTO(vector) struct vector words = vector_copy(arguments);
+        vector_insert(&words, 0, "/bin/sh");
+        status = posix_spawn(&pid, "/bin/sh", NULL, &attributes, strings_terminated(&words),
+                             strings_terminated(environment));
+    }
+    posix_spawnattr_destroy(&attributes);
+    errno = status;
+    return status ? -1 : pid;
+}

@@ -1,0 +1,21 @@
+/* Copies a file to a job's nodes, by a hidden step whose tasks write their input to it as the user. */
+#pragma once
+
+#include "cli/launch/command_loop.h"
+#include "common/model/job.h"
+
+struct file_broadcast {
+    const char *source;
+    /* Relative to DestDir of BcastParameters, or else to `directory`. If it ends with '/', the source's name follows.
+     */
+    const char *destination;
+    const char *directory;
+    const char *nodes; /* NULL for all the job's */
+    bool force;
+    bool preserve;
+};
+
+char *file_broadcast_path(const struct configuration *configuration, const struct file_broadcast *broadcast);
+/* Each node that fails says why on stderr. */
+int file_broadcast_run(struct command_loop *loop, const struct job *job, const struct file_broadcast *broadcast,
+                       struct error *err);

@@ -1,0 +1,105 @@
+/* What signals to srun mean while its tasks run. */
+#include <unistd.h>
+
+#include "cli/launch/launch_state.h"
+#include "cli/launch/terminal.h"
+#include "common/base/base.h"
+
+#define SECOND_INTERRUPT_MS 1000
+
+char *launch_name(const struct launch *launch)
+{
+    struct step_key key = launch->steps[0].part->step.key;
+    struct buffer name = { 0 };
+    buffer_format(&name, "%u.", key.job_id);
+    step_id_format(&name, key.step_id);
+    return buffer_take(&name);
+}
+
+void launch_send_to_all(const struct launch *launch, const struct message_type *type, const void *body)
+{
+    for (uint32_t index = 0; index < launch->node_count; index++)
+        if (launch->nodes[index].link)
+            link_send(launch->nodes[index].link, type, body);
+}
+
+void launch_end_tasks(struct launch *launch, uint32_t signal)
+{
+    if (launch->ending.signal == SIGKILL || launch->ending.signal == signal)
+        return;
+    launch->ending = (struct task_signal){ signal, true };
+    launch_send_to_all(launch, &message_task_signal, &launch->ending);
+}
+
+static void forward(const struct launch *launch, uint32_t signal)
+{
+    launch_send_to_all(launch, &message_task_signal, &(struct task_signal){ signal });
+}
+
+/* The nodes kill their tasks when we go, so there is no harm in leaving when asked twice, or when only a reader who has
+ * stopped keeps us. */
+static void force_termination(struct launch *launch, uint32_t signal)
+{
+    bool any_connected = false;
+    for (uint32_t index = 0; index < launch->node_count; index++)
+        any_connected |= launch->nodes[index].link != NULL;
+    if (launch->ending.signal == SIGKILL || launch->any_paused || !any_connected) {
+        terminal_restore();
+        _exit(128 + (int)signal);
+    }
+    console_log(launch->console, LEVEL_INFO, "forcing job termination");
+    launch_end_tasks(launch, SIGKILL);
+}
+
+static void show_status(const struct launch *launch, const char *name)
+{
+    uint32_t waiting = 0, running = 0, exited = 0;
+    for (const struct remote_node *node = launch->nodes; node < launch->nodes + launch->node_count; node++) {
+        exited += node->exited_count;
+        *(node->greeted ? &running : &waiting) += node->grant->task_count - node->exited_count;
+    }
+    console_log(launch->console, LEVEL_INFO, "interrupt (one more within 1 sec to abort)");
+    console_log(launch->console, LEVEL_INFO, "StepId=%s tasks: %u running, %u exited, %u not started", name, running,
+                exited, waiting);
+}
+
+static void interrupt(struct launch *launch)
+{
+    AUTO(memory) char *name = launch_name(launch);
+    enum interrupt_policy policy = launch->options->interrupt;
+    uint64_t now_ms = uv_now(&launch->loop->loop);
+    bool again = launch->last_interrupt_ms && now_ms - launch->last_interrupt_ms < SECOND_INTERRUPT_MS;
+    launch->last_interrupt_ms = now_ms;
+    if (policy == INTERRUPT_KILLS || (again && launch->interrupted)) {
+        force_termination(launch, SIGINT);
+    } else if (again || policy == INTERRUPT_IS_FORWARDED) {
+        console_log(launch->console, LEVEL_INFO, "sending Ctrl-C to StepId=%s", name);
+        launch->interrupted = true;
+        forward(launch, SIGINT);
+    } else {
+        show_status(launch, name);
+    }
+}
+
+static void resize(const struct launch *launch)
+{
+    AUTO(terminal_value) struct terminal terminal = { 0 };
+    if (launch->steps[0].part->tasks.terminal && terminal_describe(&terminal))
+        launch_send_to_all(launch, &message_task_resize, &terminal);
+}
+
+void launch_on_signal(void *context, const struct signalfd_siginfo *signal)
+{
+    struct launch *launch = context;
+    uint32_t number = signal->ssi_signo;
+    if (number == SIGTERM && signal->ssi_code == SI_QUEUE && signal->ssi_int == TERMINATION_MARK)
+        return; /* the script that we run in is being ended: so is our step, or it will be when we are killed */
+    if (number == SIGTERM || number == SIGHUP || number == SIGQUIT)
+        force_termination(launch, number);
+    else if (number == SIGINT)
+        interrupt(launch);
+    else if (number == SIGWINCH)
+        resize(launch);
+    else if (number != SIGCHLD)
+        forward(launch, number);
+}

@@ -1,0 +1,55 @@
+/* What launch.c, which keeps the connections, shares with launch_signals.c. */
+#pragma once
+
+#include "cli/launch/console.h"
+#include "cli/launch/launch.h"
+#include "common/base/list.h"
+
+struct remote_node {
+    struct running_step *step;
+    const struct grant *grant;
+    struct link *link;
+    bool greeted, done, paused, reads_input;
+    uint32_t exited_count;
+};
+
+struct running_step {
+    struct launch *launch;
+    struct launch_part *part;
+    struct listener *listener;
+    struct buffer encoded_tasks; /* the launch message, but for each node's programs */
+    struct remote_node *nodes;
+    uint32_t wait_call;
+    bool ended; /* says the controller */
+};
+
+struct launch {
+    struct command_loop *loop;
+    const struct launch_options *options;
+    struct running_step *steps;
+    uint32_t step_count;
+    struct remote_node *nodes; /* of all steps */
+    uint32_t node_count, unfinished_count;
+    struct list strangers; /* connections that have yet to greet */
+    struct mpi_world world;
+
+    struct console *console;
+    struct exit_report *exits;
+    struct feeder *feeder;
+    struct mpi_hub *hub;
+    uv_timer_t *wait_timer, *confirmation_timer;
+
+    struct task_signal ending; /* what has been sent to end the tasks, for nodes that connect later */
+    uint64_t last_interrupt_ms;
+    bool interrupted, aborted, any_paused, any_exited, output_failed;
+    bool silent, impatient;
+    bool code_is_final;
+    uint32_t exit_code;
+};
+
+/* "12.0", of the first step. */
+char *launch_name(const struct launch *launch);
+void launch_send_to_all(const struct launch *launch, const struct message_type *type, const void *body);
+/* With SIGKILL, or with SIGTERM and KillWait. */
+void launch_end_tasks(struct launch *launch, uint32_t signal);
+signal_handler launch_on_signal;

@@ -1,0 +1,16 @@
+/* Where the MPI servers of a step's nodes meet: it completes their collective calls, and passes fetches between them.
+ */
+#pragma once
+
+#include "common/net/link.h"
+#include "common/wire/task_messages.h"
+
+struct mpi_hub;
+
+/* `world` must outlast the hub. */
+struct mpi_hub *mpi_hub_new(const struct mpi_world *world,
+                            void (*aborted)(void *context, const struct mpi_abort *abort), void *context);
+void mpi_hub_free(struct mpi_hub *hub); /* accepts NULL */
+
+/* Takes over the link of a node, which is given by its position in the world's. */
+void mpi_hub_adopt(struct mpi_hub *hub, uint32_t node, struct link *link);

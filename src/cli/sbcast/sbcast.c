@@ -1,0 +1,120 @@
+/* sbcast: copies a file to each node of a job. */
+#include "cli/launch/allocation.h"
+#include "cli/launch/file_broadcast.h"
+#include "common/base/base.h"
+#include "common/net/client.h"
+#include "common/net/job_client.h"
+#include "common/text/command_line.h"
+#include "common/text/number.h"
+
+enum {
+    OPTION_EXCLUDE = OPTION_LONG_ONLY,
+    OPTION_SEND_LIBRARIES,
+};
+
+static const struct command_option option_table[] = {
+    { 'f', "force", NULL, "replace the destination if it exists" },
+    { 'p', "preserve", NULL, "keep the source's mode and times" },
+    { 'j', "jobid", "JOB[.STEP]", "copy to the nodes of this job or step, instead of the current job's" },
+    { 'v', "verbose", NULL, "say more" },
+    { 'C', "compress", "[TYPE]", "no effect here: the file is sent as it is" },
+    { 'F', "treewidth", "N", "no effect here: each node gets the file directly" },
+    { 'F', "fanout", "N", NULL },
+    { 's', "size", "SIZE", "no effect here: the size of blocks is fixed" },
+    { 't', "timeout", "SECONDS", "no effect here: a node is waited for until it is known to have failed" },
+    { OPTION_EXCLUDE, "exclude", "PATHS", "no effect here: no libraries are sent" },
+    { OPTION_SEND_LIBRARIES, "send-libs", "[yes|no]", "not supported: only the file itself is sent" },
+};
+
+static const struct command command = {
+    "sbcast", "SOURCE DESTINATION", "Copy a file to each node of a job.", option_table, LENGTH_OF(option_table),
+};
+
+struct options {
+    struct file_broadcast broadcast;
+    const char *job;
+};
+
+static int take_option(void *context, int id, const char *value, struct error *err)
+{
+    struct options *options = context;
+    bool wanted = true;
+    if (id == 'f')
+        options->broadcast.force = true;
+    else if (id == 'p')
+        options->broadcast.preserve = true;
+    else if (id == 'j')
+        options->job = value;
+    else if (id == 'v')
+        log_set_level(log_get_level() + 1);
+    else if (id == OPTION_SEND_LIBRARIES && (!value || truth_parse(value, &wanted, NULL) < 0 || wanted))
+        return error_set(err, ERROR_NOT_SUPPORTED, NULL, "--send-libs is not supported: only the file itself is sent");
+    return 0;
+}
+
+static int find_step(const struct configuration *configuration, const char *name, struct job_page *page,
+                     struct error *err)
+{
+    AUTO(client) struct client client = client_of(configuration);
+    AUTO(job_query_value) struct job_query query = { .steps = true, .brief = true, .hidden_partitions = true };
+    if (job_selectors_parse(name, &query.filter.selectors, err) < 0 ||
+        client_query_jobs(&client, &query, page, err) < 0)
+        return -1;
+    const struct job_selector *selector = query.filter.selectors.items[0];
+    for (uint32_t index = page->steps.count; index-- > 0;)
+        if (((const struct step *)page->steps.items[index])->key.step_id != selector->step_id)
+            step_free(vector_remove_at(&page->steps, index));
+    return page->steps.count ? 0 : error_refuse(err, ERROR_INVALID_JOB, "Step %s is not running.", name);
+}
+
+static int send_file(const struct configuration *configuration, struct options *options, struct error *err)
+{
+    AUTO(job_page_value) struct job_page page = { 0 };
+    AUTO(memory) char *job_name = string_copy_length(options->job, strcspn(options->job, "."));
+    if (strchr(options->job, '.') && find_step(configuration, options->job, &page, err) < 0)
+        return -1;
+    const struct step *step = page.steps.count ? page.steps.items[0] : NULL;
+    options->broadcast.nodes = step ? step->node_list : NULL;
+
+    AUTO(command_loop) struct command_loop loop = { 0 };
+    AUTO(allocation) struct allocation allocation = { &loop };
+    command_loop_start(&loop, configuration);
+    if (allocation_find(&allocation, job_name, err) < 0)
+        return error_prefix(err, "Slurm job %s lookup error", job_name);
+    /* A heterogeneous job's own id stands for all its components. */
+    const struct job *leader = allocation.jobs.items[0];
+    bool all = !step && !strchr(job_name, '+') && leader->id == allocation.job_id;
+    VECTOR_EACH (const struct job, job, &allocation.jobs) {
+        options->broadcast.directory = string_or(job->details->work_directory, "/");
+        if (!all && job->id != allocation.job_id)
+            continue;
+        log_verbose("sending %s to %s", options->broadcast.source, step ? step->node_list : job->node_list);
+        if (file_broadcast_run(&loop, job, &options->broadcast, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = { .broadcast = { .force = getenv("SBCAST_FORCE"), .preserve = getenv("SBCAST_PRESERVE") },
+                               .job = getenv("SLURM_JOB_ID") };
+    AUTO(vector) struct vector operands = { 0 };
+    command_line_parse_or_exit(&command, argc, argv, take_option, &options, &operands);
+    if (operands.count != 2 || string_empty(operands.items[1])) {
+        log_error("Need two file names, have %u names", operands.count);
+        return 1;
+    }
+    if (string_empty(options.job)) {
+        log_error("Need a job id to run this command.  Run from within a Slurm job or use the --jobid option.");
+        return 1;
+    }
+    options.broadcast.source = operands.items[0];
+    options.broadcast.destination = operands.items[1];
+    AUTO(configuration) struct configuration *configuration = client_load_configuration();
+    struct error err;
+    if (send_file(configuration, &options, &err) == 0)
+        return 0;
+    log_failure(NULL, &err);
+    return 1;
+}

@@ -1,0 +1,273 @@
+#include "cli/srun/component.h"
+
+#include <unistd.h>
+
+#include "cli/job_options/job_context.h"
+#include "cli/launch/file_broadcast.h"
+#include "cli/srun/multi_prog.h"
+#include "common/base/base.h"
+#include "common/base/environment.h"
+#include "common/base/file.h"
+#include "common/model/job_environment.h"
+#include "common/text/hostlist.h"
+#include "common/text/number.h"
+
+void component_list_cleanup(struct vector *components)
+{
+    VECTOR_EACH (struct component, component, components) {
+        srun_options_free(component->options);
+        job_context_clear(&component->context);
+        buffer_cleanup(&component->program_file);
+        launch_part_free(component->part);
+        free(component);
+    }
+    vector_cleanup(components);
+}
+
+/* Preparing */
+
+/* The program as our own PATH finds it, or as it was named. */
+static char *find_program(const char *name)
+{
+    AUTO(strings) struct vector directories = strings_split(strchr(name, '/') ? NULL : getenv("PATH"), ":");
+    VECTOR_EACH (const char, directory, &directories) {
+        AUTO(memory) char *path = path_join(directory, name);
+        if (access(path, X_OK) == 0)
+            return STEAL(path);
+    }
+    return string_copy(name);
+}
+
+static int parse_programs(const struct component *component, uint32_t task_count, struct vector *programs,
+                          struct error *err)
+{
+    const struct vector *command = &component->options->command;
+    struct vector extra = { command->items + 1, command->count - 1 };
+    return multi_prog_parse(command->items[0], buffer_text(&component->program_file), task_count, &extra, programs,
+                            err);
+}
+
+static int read_programs(struct component *component, struct error *err)
+{
+    struct job_needs *needs = &component->options->job.request.needs;
+    AUTO(task_program_list) struct vector programs = { 0 };
+    if (file_read(component->options->command.items[0], MULTI_PROG_FILE_SIZE_MAX, &component->program_file, err) < 0 ||
+        parse_programs(component, needs->task_count, &programs, err) < 0)
+        return -1;
+    if (!needs->task_count && !needs->tasks_per_node && programs.count > needs->min_nodes)
+        needs->task_count = programs.count;
+    return 0;
+}
+
+int component_prepare(struct component *component, const struct configuration *configuration, int argc, char **argv,
+                      struct error *err)
+{
+    struct srun_options *options = component->options;
+    struct job_details *details = &options->job.request.details;
+    struct job_context *context = &component->context;
+    const char *host_file = getenv("SLURM_HOSTFILE");
+    if (host_file && !options->job.request.needs.required_nodes &&
+        job_options_set(&options->job, "nodefile", host_file, SOURCE_ENVIRONMENT, err) < 0)
+        return -1;
+    if (component->job)
+        srun_options_fit_job(options, component->job);
+    if ((options->multi_prog && read_programs(component, err) < 0) ||
+        job_options_finish(&options->job, argc, argv, err) < 0 || srun_options_check(options, configuration, err) < 0 ||
+        job_context_capture(&options->job, configuration, context, err) < 0)
+        return -1;
+    const char *program = options->command.count ? options->command.items[0] : "srun";
+    if (!details->name)
+        details->name = string_copy(path_name(program));
+    string_replace(&details->command, program);
+    context->arguments = strings_copy(&options->command);
+    if (context->arguments.count && (!environment_get(&context->environment, "PATH") || srun_has(options, "bcast"))) {
+        free(context->arguments.items[0]);
+        context->arguments.items[0] = find_program(program);
+    }
+    return 0;
+}
+
+/* The step */
+
+static uint64_t gpus_in(const char *request)
+{
+    AUTO(gres_list) struct vector list = { 0 };
+    gres_parse(request, &list, NULL);
+    return gres_total(&list, "gpu", NULL);
+}
+
+static uint32_t tasks_by_gpus(const struct job_needs *needs, const struct job *job)
+{
+    uint64_t gpus = gpus_in(needs->gres_per_job) + gpus_in(needs->gres_per_node) * MAX(needs->min_nodes, 1);
+    bool inherited = !gpus;
+    for (uint32_t index = 0; inherited && index < MIN(MAX(needs->min_nodes, 1), job->grants.count); index++)
+        gpus += gres_total(&((const struct grant *)job->grants.items[index])->gres, "gpu", NULL);
+    return (uint32_t)MIN(gpus * needs->tasks_per_gpu, UINT32_MAX);
+}
+
+/* The result borrows from the options. */
+static struct job_needs needs_of_step(const struct component *component, bool own_job)
+{
+    const struct srun_options *options = component->options;
+    const struct job *job = component->job;
+    struct job_needs needs = options->job.request.needs;
+    if (options->interactive)
+        return (struct job_needs){ .task_count = 1 };
+    if (own_job) /* the job was made to measure */
+        return (struct job_needs){
+            .min_nodes = job->node_count,
+            .task_count = MAX(job->task_count, job->node_count),
+            .cpus_per_task = needs.cpus_per_task,
+            .tasks_per_node = needs.tasks_per_node,
+            .distribution = needs.distribution,
+            .required_nodes = string_after_fold(needs.distribution, "arbitrary") ? needs.required_nodes : NULL,
+            .overcommit = needs.overcommit,
+        };
+    if (!needs.task_count && needs.tasks_per_gpu)
+        needs.task_count = tasks_by_gpus(&needs, job);
+    if (!needs.gres_per_node && srun_has(options, "gres"))
+        needs.gres_per_node = "none";
+    return needs;
+}
+
+static int broadcast_program(struct component *component, const struct allocation *allocation, struct error *err)
+{
+    const struct step *step = &component->part->step;
+    AUTO(memory) char *default_name = string_format("slurm_bcast_%u.%u", step->key.job_id, step->key.step_id);
+    AUTO(memory) char *program = component->context.arguments.items[0];
+    struct file_broadcast broadcast = { program,
+                                        string_or(srun_value(component->options, "bcast"), default_name),
+                                        component->options->job.request.details.work_directory,
+                                        step->node_list,
+                                        .force = true,
+                                        .preserve = true };
+    component->context.arguments.items[0] = file_broadcast_path(allocation->loop->configuration, &broadcast);
+    return file_broadcast_run(allocation->loop, component->job, &broadcast, err);
+}
+
+int component_create_step(struct component *component, const struct allocation *allocation, struct error *err)
+{
+    const struct srun_options *options = component->options;
+    const struct job_request *asked = &options->job.request;
+    bool exclusive = !allocation->own && asked->needs.sharing == SHARING_EXCLUSIVE;
+    bool sized = asked->needs.cpus_per_task || (asked->needs.cpus_per_gpu && !allocation->own);
+    struct step_request request = {
+        .job_id = component->job->id,
+        .name = asked->details.name,
+        .submit_line = asked->details.submit_line,
+        .needs = needs_of_step(component, allocation->own),
+        .first_node = allocation->own ? 0 : options->relative,
+        .exact = options->exact || ((exclusive || sized) && !options->whole),
+        .overlap = options->overlap,
+        .launcher = options->external_launcher,
+        .interactive = options->interactive,
+        .kill_on_bad_exit = srun_has(options, "kill-on-bad-exit") ? options->kill_on_bad_exit
+                                                                  : allocation->loop->configuration->kill_on_bad_exit,
+        .survive_node_failure = asked->details.survive_node_failure,
+    };
+    component->part =
+        launch_create(allocation->loop, &request, allocation->own ? 0 : options->job.immediate_seconds, err);
+    if (!component->part)
+        return error_prefix(err, "Unable to create step for job %u", component->job->id);
+    return srun_has(options, "bcast") ? broadcast_program(component, allocation, err) : 0;
+}
+
+/* What the tasks are told */
+
+static void add_shape(struct vector *environment, const struct vector *components, bool preserve)
+{
+    AUTO(vector) struct vector names = { 0 };
+    AUTO(numbers) struct numbers counts = { 0 };
+    uint32_t task_count = 0;
+    VECTOR_EACH (const struct component, component, components) {
+        task_count += component->part->step.task_count;
+        VECTOR_EACH (const struct grant, grant, &component->part->step.grants) {
+            vector_add(&names, grant->node);
+            numbers_add(&counts, grant->task_count);
+        }
+    }
+    AUTO(memory) char *nodes = hostlist_fold(&names);
+    AUTO(buffer) struct buffer per_node = { 0 };
+    repeats_format(&per_node, &counts);
+    environment_set(environment, "SLURM_STEP_NODELIST", nodes);
+    environment_format(environment, "SLURM_STEP_NUM_NODES", "%u", names.count);
+    environment_format(environment, "SLURM_STEP_NUM_TASKS", "%u", task_count);
+    environment_set(environment, "SLURM_STEP_TASKS_PER_NODE", per_node.data);
+    if (preserve)
+        return;
+    environment_format(environment, "SLURM_NNODES", "%u", names.count);
+    environment_format(environment, "SLURM_NTASKS", "%u", task_count);
+    environment_format(environment, "SLURM_NPROCS", "%u", task_count);
+    environment_set(environment, "SLURM_TASKS_PER_NODE", per_node.data);
+    if (components->count == 1)
+        return;
+    /* The ranks of a heterogeneous step see one job, the first. */
+    uint32_t job_id = ((const struct component *)components->items[0])->job->id;
+    environment_format(environment, "SLURM_JOB_ID", "%u", job_id);
+    environment_format(environment, "SLURM_JOBID", "%u", job_id);
+    environment_set(environment, "SLURM_JOB_NODELIST", nodes);
+    environment_set(environment, "SLURM_NODELIST", nodes);
+    environment_format(environment, "SLURM_JOB_NUM_NODES", "%u", names.count);
+}
+
+static void add_step(struct vector *environment, const struct component *component, const struct vector *components)
+{
+    static const char *const echoed[][2] = { { "cpus-per-task", "SLURM_CPUS_PER_TASK" },
+                                             { "ntasks-per-node", "SLURM_NTASKS_PER_NODE" },
+                                             { "distribution", "SLURM_DISTRIBUTION" } };
+    const struct srun_options *options = component->options;
+    uint32_t step_id = ((const struct component *)components->items[0])->part->step.key.step_id;
+    job_environment_forget_step(environment);
+    environment_add_job_options(environment, &options->job, NULL);
+    for (size_t index = 0; index < LENGTH_OF(echoed); index++)
+        if (srun_has_flag(options, echoed[index][0]))
+            environment_set(environment, echoed[index][1], srun_value(options, echoed[index][0]));
+    add_shape(environment, components, options->preserve_environment);
+    environment_format(environment, "SLURM_STEP_ID", "%u", step_id);
+    environment_format(environment, "SLURM_STEPID", "%u", step_id);
+    environment_format(environment, "SLURM_STEP_LAUNCHER_PORT", "%u", component->part->step.client_port);
+    environment_format(environment, "SLURM_SRUN_COMM_PORT", "%u", component->part->step.client_port);
+    environment_format(environment, "SLURM_UMASK", "%04o", component->context.umask);
+    /* These made this step what it is, and must not do the same to an srun that a task starts. */
+    environment_set(environment, "SLURM_EXTERNAL_LAUNCHER", NULL);
+}
+
+/* --gpus-per-task and --ntasks-per-gpu bind without being asked to. */
+static char *gpu_binding_of(const struct component *component)
+{
+    const struct job_request *asked = &component->options->job.request;
+    const struct job_needs *needs = &asked->needs;
+    bool names_gres = needs->gres_per_job || needs->gres_per_node || needs->gres_per_task || needs->tasks_per_gpu;
+    uint64_t per_task = gpus_in((names_gres ? needs : component->job->needs)->gres_per_task);
+    if (asked->details.gpu_bind)
+        return string_copy(asked->details.gpu_bind);
+    if (needs->tasks_per_gpu)
+        return string_format("single:%u", needs->tasks_per_gpu);
+    return per_task ? string_format("per_task:%" PRIu64, per_task) : NULL;
+}
+
+int component_describe_tasks(struct component *component, const struct vector *components, struct error *err)
+{
+    const struct srun_options *options = component->options;
+    const struct job_details *details = &options->job.request.details;
+    const struct job_needs *needs = &options->job.request.needs;
+    struct task_launch *tasks = &component->part->tasks;
+    add_step(&component->context.environment, component, components);
+    tasks->context = STEAL(component->context);
+    tasks->directory = string_copy(details->work_directory);
+    tasks->directory_optional = !srun_has(options, "chdir");
+    tasks->task_prolog = string_copy(srun_value(options, "task-prolog"));
+    tasks->task_epilog = string_copy(srun_value(options, "task-epilog"));
+    tasks->gather_frequency = string_copy(details->gather_frequency);
+    if (options->external_launcher || options->interactive) {
+        tasks->cpu_bind = string_copy("none");
+    } else {
+        tasks->cpu_bind = string_copy(details->cpu_bind);
+        tasks->memory_bind = string_copy(details->memory_bind);
+        tasks->gpu_bind = gpu_binding_of(component);
+        tasks->threads_per_core = needs->threads_per_core;
+    }
+    return options->multi_prog
+               ? parse_programs(component, component->part->step.task_count, &component->part->programs, err)
+               : 0;
+}
