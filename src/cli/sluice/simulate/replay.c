@@ -1,0 +1,253 @@
+#include "cli/sluice/simulate/replay.h"
+
+#include <stdio.h>
+
+#include "cli/sluice/simulate/simulation.h"
+#include "common/base/base.h"
+#include "common/base/clock.h"
+#include "common/base/file.h"
+
+#define EPOCH INT64_C(1000000000)
+#define FIRST_UID 1000
+#define SLOWDOWN_BOUND_SECONDS 10
+#define PROGRESS_INTERVAL_MS 100
+#define NODES_MAX 1000000
+#define CONTROLLER_LINES "ClusterName=simulation\nSlurmctldHost=localhost\n"
+
+/* The configuration */
+
+/* Keys that say how to schedule, and keys that also depend on the machines. Nothing else of a site's file is taken, so
+ * no script, database or power saving has a part in a simulation. */
+static const char *const policy_keys[] = { "Scheduler", "Priority", "Preempt", "Select", NULL };
+static const char *const machine_keys[] = { "Def", "MaxMem", "MaxTasksPerNode", "Topology", "GresTypes", NULL };
+
+static int copy_settings(const struct configuration *site, const char *const *prefixes, struct configuration *target,
+                         struct error *err)
+{
+    for (const char *const *prefix = prefixes; *prefix; prefix++)
+        VECTOR_EACH (const struct setting, setting, &site->given)
+            if (string_after_fold(setting->key, *prefix) &&
+                keys_apply(&cluster_keys, target, setting, (struct key_source){ NULL, &target->findings }, err) < 0)
+                return -1;
+    return 0;
+}
+
+static int note_controller(void *context, const struct conf_line *line, struct error *err)
+{
+    *(bool *)context |=
+        settings_find(&line->settings, "SlurmctldHost") || settings_find(&line->settings, "ControlMachine");
+    return 0;
+}
+
+/* A file of policy alone, which names no controller, will do. */
+static struct configuration *load_site(const char *path, struct error *err)
+{
+    AUTO(buffer) struct buffer text = { 0 };
+    bool names_controller = false;
+    if (conf_read_file(path, note_controller, &names_controller, err) < 0 ||
+        file_read(path, CONFIGURATION_FILE_SIZE_MAX, &text, err) < 0)
+        return NULL;
+    if (!names_controller)
+        buffer_add(&text, "\n" CONTROLLER_LINES);
+    return configuration_parse(path, text.data, text.length, CONFIGURATION_WHOLE, err);
+}
+
+static void swap_vectors(struct vector *left, struct vector *right)
+{
+    struct vector before = *left;
+    *left = *right;
+    *right = before;
+}
+
+static struct configuration *make_configuration(const struct trace *trace, const struct replay_options *options,
+                                                bool *ret_own_nodes, struct error *err)
+{
+    AUTO(configuration) struct configuration *site = NULL;
+    if (options->configuration_path && !(site = load_site(options->configuration_path, err)))
+        return NULL;
+    *ret_own_nodes = site && site->nodes.count && !options->node_count;
+    uint32_t node_count = *ret_own_nodes ? 1 : options->node_count ? options->node_count : trace->machine_size;
+    if (node_count > NODES_MAX) {
+        error_set(err, ERROR_TOO_LARGE, NULL, "%u nodes asked for, and a simulation may have %d", node_count,
+                  NODES_MAX);
+        return NULL;
+    }
+    AUTO(memory)
+    char *text = string_format(CONTROLLER_LINES "MinJobAge=1\nMaxJobCount=%d\nNodeName=n[1-%u] CPUs=1\n"
+                                                "PartitionName=all Nodes=ALL Default=YES\n",
+                               JOB_ID_MAX, node_count);
+    AUTO(configuration)
+    struct configuration *configuration =
+        configuration_parse("simulation", text, strlen(text), CONFIGURATION_WHOLE, err);
+    if (!configuration || !site)
+        return STEAL(configuration);
+    if (copy_settings(site, policy_keys, configuration, err) < 0 ||
+        (*ret_own_nodes && copy_settings(site, machine_keys, configuration, err) < 0))
+        return NULL;
+    if (*ret_own_nodes) {
+        swap_vectors(&configuration->nodes, &site->nodes);
+        swap_vectors(&configuration->node_sets, &site->node_sets);
+        swap_vectors(&configuration->partitions, &site->partitions);
+        swap_vectors(&configuration->companion_files, &site->companion_files);
+    }
+    if (site->weight_fair_share || site->weight_qos || site->weight_association)
+        log_warning(
+            "%s: a simulation has no accounts, so the fair share, QOS and association factors are equal for all",
+            options->configuration_path);
+    return STEAL(configuration);
+}
+
+/* Running */
+
+struct player {
+    struct replay *replay;
+    struct numbers fates_by_id; /* ids count up from 1 */
+    uint32_t stopped_count;
+    int64_t next_progress_ms;
+};
+
+static void player_cleanup(struct player *player)
+{
+    numbers_cleanup(&player->fates_by_id);
+}
+
+static struct job_fate *fate_of(const struct player *player, uint32_t job_id)
+{
+    return &player->replay->fates[player->fates_by_id.items[job_id - 1]];
+}
+
+static int64_t on_started(void *context, const struct job *job, int64_t now)
+{
+    struct job_fate *fate = fate_of(context, job->id);
+    fate->start_time = now - EPOCH;
+    fate->cpus = job->cpu_count;
+    return fate->run_seconds;
+}
+
+static void on_stopped(void *context, uint32_t job_id, bool completed, int64_t now)
+{
+    struct player *player = context;
+    fate_of(player, job_id)->end_time = now - EPOCH;
+    fate_of(player, job_id)->completed = completed;
+    player->stopped_count += completed;
+    player->replay->interrupted_count += !completed;
+}
+
+static void show_progress(struct player *player, const struct replay_options *options)
+{
+    if (!options->shows_progress || clock_steady_ms() < player->next_progress_ms)
+        return;
+    player->next_progress_ms = clock_steady_ms() + PROGRESS_INTERVAL_MS;
+    fprintf(stderr, "\r%s: %u of %u jobs\033[K", player->replay->name, player->stopped_count,
+            player->replay->fate_count);
+}
+
+static bool has_partition(const struct configuration *configuration, const char *name)
+{
+    VECTOR_EACH (const struct partition, partition, &configuration->partitions)
+        if (string_equal(partition->name, name))
+            return true;
+    return false;
+}
+
+static uint32_t submit(struct simulation *simulation, const struct trace_job *job, bool own_nodes, struct error *err)
+{
+    const struct configuration *configuration = controller_configuration(simulation_controller(simulation));
+    AUTO(memory) char *gpus = own_nodes && job->gpus ? string_format("gpu:%u", job->gpus) : NULL;
+    struct job_request request = { .needs = { .time_limit_minutes = job->limit_minutes, .gres_per_job = gpus } };
+    struct job_needs *needs = &request.needs;
+    needs->min_nodes = needs->max_nodes = own_nodes ? job->nodes : job->cpus;
+    if (own_nodes) {
+        needs->task_count = job->cpus;
+        needs->memory_per_cpu_mib = job->memory_mib / job->cpus;
+        needs->partition = has_partition(configuration, job->partition) ? (char *)job->partition : NULL;
+    }
+    return simulation_submit(simulation, FIRST_UID + job->user, &request, err);
+}
+
+static void play(struct simulation *simulation, struct player *player, const struct trace *trace,
+                 const struct replay_options *options, bool own_nodes)
+{
+    struct replay *replay = player->replay;
+    for (uint32_t index = 0; index < trace->count; index++) {
+        const struct trace_job *job = &trace->jobs[index];
+        struct error err = { 0 };
+        int64_t submit_time =
+            (int64_t)((double)(job->submit_time - trace->jobs[0].submit_time) * options->arrival_scale);
+        replay->fates[index] = (struct job_fate){ .submit_time = submit_time, .run_seconds = job->run_seconds };
+        simulation_run_until(simulation, EPOCH + submit_time);
+        if (job->cpus > replay->cluster_cpus)
+            error_set(&err, ERROR_TOO_MANY_CPUS, NULL, "it has %u processors, and the cluster has %" PRIu64, job->cpus,
+                      replay->cluster_cpus);
+        else if (submit(simulation, job, own_nodes, &err))
+            numbers_add(&player->fates_by_id, index);
+        if (err.code && !replay->refused_count++)
+            log_warning("the job on line %u is the first that is refused: %s", job->line,
+                        string_or(err.hint, err.message));
+        show_progress(player, options);
+    }
+    /* A second more, for whatever the last end has set off. */
+    do {
+        simulation_settle(simulation);
+        simulation_run_until(simulation, MAX(simulation_next_end(simulation), simulation_now(simulation)));
+        if (!simulation_next_end(simulation))
+            simulation_run_until(simulation, simulation_now(simulation) + 2);
+        show_progress(player, options);
+    } while (simulation_next_end(simulation));
+    if (options->shows_progress)
+        fputs("\r\033[K", stderr);
+}
+
+static void measure(struct replay *replay)
+{
+    double waits = 0, slowdowns = 0, cpu_seconds = 0;
+    for (const struct job_fate *fate = replay->fates; fate < replay->fates + replay->fate_count; fate++) {
+        if (!fate->completed)
+            continue;
+        int64_t wait = job_fate_wait(fate);
+        double slowdown = (double)(wait + fate->run_seconds) / (double)MAX(fate->run_seconds, SLOWDOWN_BOUND_SECONDS);
+        replay->completed_count++;
+        replay->max_wait_seconds = MAX(replay->max_wait_seconds, wait);
+        replay->span_seconds = MAX(replay->span_seconds, fate->end_time);
+        waits += (double)wait;
+        slowdowns += MAX(slowdown, 1);
+        cpu_seconds += (double)fate->run_seconds * fate->cpus;
+    }
+    if (!replay->completed_count)
+        return;
+    replay->mean_wait_seconds = waits / replay->completed_count;
+    replay->mean_bounded_slowdown = slowdowns / replay->completed_count;
+    replay->utilization = cpu_seconds / (double)replay->cluster_cpus / (double)replay->span_seconds;
+}
+
+int replay_trace(const struct trace *trace, const struct replay_options *options, struct replay *replay,
+                 struct error *err)
+{
+    bool own_nodes;
+    struct configuration *configuration = make_configuration(trace, options, &own_nodes, err);
+    if (!configuration)
+        return -1;
+    replay->name = options->configuration_path ? path_name(options->configuration_path) : "defaults";
+    replay->fates = NEW_ARRAY(struct job_fate, trace->count);
+    replay->fate_count = trace->count;
+    VECTOR_EACH (const struct node_definition, node, &configuration->nodes)
+        replay->cluster_cpus += node_effective_cpus(node);
+
+    AUTO(player) struct player player = { replay };
+    AUTO(simulation)
+    struct simulation *simulation =
+        simulation_new(configuration, EPOCH, &(struct simulation_hooks){ &player, on_started, on_stopped }, err);
+    if (!simulation)
+        return -1;
+    play(simulation, &player, trace, options, own_nodes);
+    measure(replay);
+    if (!replay->completed_count)
+        return error_set(err, ERROR_INVALID, NULL, "none of the trace's %u jobs could run under %s", trace->count,
+                         replay->name);
+    return 0;
+}
+
+void replay_cleanup(struct replay *replay)
+{
+    free(replay->fates);
+}

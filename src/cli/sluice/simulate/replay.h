@@ -1,0 +1,47 @@
+/* Replays a trace under one configuration, and measures how its jobs fared. */
+#pragma once
+
+#include "cli/sluice/simulate/trace.h"
+
+struct replay_options {
+    const char *configuration_path; /* NULL for the defaults */
+    uint32_t node_count;            /* of one CPU each, in place of the configuration's; 0 for those, if it has any */
+    double arrival_scale;
+    bool shows_progress;
+};
+
+/* Times count from the first submission. */
+struct job_fate {
+    int64_t submit_time;
+    int64_t start_time; /* the last */
+    int64_t end_time;
+    int64_t run_seconds;
+    uint32_t cpus;
+    bool completed;
+};
+
+struct replay {
+    const char *name;
+    struct job_fate *fates; /* one for each job of the trace */
+    uint32_t fate_count;
+    uint64_t cluster_cpus;
+    uint32_t refused_count;
+    uint32_t interrupted_count; /* how often a job was preempted, other than by suspension */
+
+    /* Of the jobs that completed. */
+    uint32_t completed_count;
+    int64_t span_seconds;
+    double mean_wait_seconds;
+    int64_t max_wait_seconds;
+    double mean_bounded_slowdown;
+    double utilization;
+};
+
+static inline int64_t job_fate_wait(const struct job_fate *fate)
+{
+    return fate->end_time - fate->run_seconds - fate->submit_time;
+}
+
+int replay_trace(const struct trace *trace, const struct replay_options *options, struct replay *replay,
+                 struct error *err);
+void replay_cleanup(struct replay *replay);

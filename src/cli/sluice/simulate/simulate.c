@@ -1,0 +1,190 @@
+/* sluice simulate: tries a scheduling policy on a trace before it goes live. */
+#include <json.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/shared/output.h"
+#include "cli/sluice/simulate/chart.h"
+#include "cli/sluice/subcommand.h"
+#include "common/base/base.h"
+#include "common/base/file.h"
+#include "common/text/command_line.h"
+#include "common/text/number.h"
+
+#define REPLAYS_MAX 2
+#define SCALE_MAX 1000
+
+enum {
+    OPTION_SCALE = OPTION_LONG_ONLY,
+    OPTION_COMPARE,
+    OPTION_SVG,
+    OPTION_JSON,
+};
+
+static const struct command_option option_table[] = {
+    { 't', "trace", "FILE", "the jobs: Standard Workload Format or `sacct -P` output, gzipped or not; - for stdin" },
+    { 'N', "nodes", "COUNT", "simulate this many nodes of one CPU, and take only policy from the configuration" },
+    { OPTION_SCALE, "arrival-scale", "FACTOR", "multiply submit times by this; below 1, the load is heavier" },
+    { 'f', "config", "FILE", "a slurm.conf, or only its policy keys; give two to compare them" },
+    { OPTION_COMPARE, "compare", "FILE", "a second configuration, shown beside the first or the defaults" },
+    { OPTION_SVG, "svg", "FILE", "draw utilization and waits over time" },
+    { OPTION_JSON, "json", NULL, "print the figures as JSON" },
+};
+
+static const struct command command = { "sluice simulate", "",
+                                        "Replay a trace through the real scheduler, on a simulated clock.",
+                                        option_table, LENGTH_OF(option_table) };
+
+struct options {
+    const char *trace_path;
+    const char *paths[REPLAYS_MAX];
+    const char *svg_path;
+    struct replay_options replay;
+    bool json;
+};
+
+static int read_scale(const char *text, double *ret_scale, struct error *err)
+{
+    char *end;
+    *ret_scale = strtod(text, &end);
+    if (*end || !(*ret_scale > 0 && *ret_scale <= SCALE_MAX))
+        return error_set(err, ERROR_INVALID, NULL, "--arrival-scale: \"%s\" is not a number above 0 and up to %d", text,
+                         SCALE_MAX);
+    return 0;
+}
+
+static int handle_option(void *context, int id, const char *value, struct error *err)
+{
+    struct options *options = context;
+    if (id == OPTION_SCALE)
+        return read_scale(value, &options->replay.arrival_scale, err);
+    if (id == 'N' && (number_parse_u32(value, &options->replay.node_count, NULL) < 0 || !options->replay.node_count))
+        return error_set(err, ERROR_INVALID, NULL, "--nodes: \"%s\" is not a count above 0", value);
+    if (id == 'f' || id == OPTION_COMPARE) {
+        const char **slot = &options->paths[id == OPTION_COMPARE || options->paths[0]];
+        if (*slot)
+            return error_set(err, ERROR_INVALID, NULL, "at most %d configurations can be compared", REPLAYS_MAX);
+        *slot = value;
+    }
+    options->trace_path = id == 't' ? value : options->trace_path;
+    options->svg_path = id == OPTION_SVG ? value : options->svg_path;
+    options->json |= id == OPTION_JSON;
+    return 0;
+}
+
+struct figure {
+    const char *key;
+    const char *label;
+    int decimals;
+    double value;
+    bool hidden_if_zero;
+};
+
+enum {
+    FIGURE_COUNT = 9
+};
+
+struct figures {
+    struct figure items[FIGURE_COUNT];
+};
+
+static struct figures figures_of(const struct trace *trace, const struct replay *replay)
+{
+    return (struct figures){ {
+        { "jobs", "Jobs", 0, replay->completed_count },
+        { "mean_wait_s", "Mean wait (s)", 1, replay->mean_wait_seconds },
+        { "max_wait_s", "Longest wait (s)", 0, (double)replay->max_wait_seconds },
+        { "mean_bounded_slowdown", "Mean bounded slowdown", 3, replay->mean_bounded_slowdown },
+        { "utilization", "Utilization", 4, replay->utilization },
+        { "skipped", "Skipped, as they never ran", 0, trace->skipped_count, true },
+        { "refused", "Refused", 0, replay->refused_count, true },
+        { "unfinished", "Never finished", 0, trace->count - replay->refused_count - replay->completed_count, true },
+        { "preemptions", "Preemptions", 0, replay->interrupted_count, true },
+    } };
+}
+
+static struct json_object *json_of(const struct trace *trace, const struct replay *replay)
+{
+    struct json_object *object = json_object_new_object();
+    struct figures figures = figures_of(trace, replay);
+    json_object_object_add(object, "configuration", json_object_new_string(replay->name));
+    for (const struct figure *figure = figures.items; figure < figures.items + FIGURE_COUNT; figure++) {
+        AUTO(memory) char *text = string_format("%.*f", figure->decimals, figure->value);
+        json_object_object_add(object, figure->key, json_object_new_double_s(figure->value, text));
+    }
+    return object;
+}
+
+static void add_json(struct buffer *out, const struct trace *trace, const struct replay *replays, uint32_t count)
+{
+    struct json_object *object = json_of(trace, &replays[0]);
+    if (count > 1)
+        json_object_object_add(object, "compared", json_of(trace, &replays[1]));
+    buffer_format(out, "%s\n",
+                  json_object_to_json_string_ext(object, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED));
+    json_object_put(object);
+}
+
+static void add_table(struct buffer *out, const struct trace *trace, const struct replay *replays, uint32_t count)
+{
+    struct figures first = figures_of(trace, &replays[0]), last = figures_of(trace, &replays[count - 1]);
+    buffer_format(out, "%-28s", "");
+    for (uint32_t index = 0; index < count; index++) {
+        AUTO(buffer) struct buffer name = { 0 };
+        buffer_add_printable(&name, replays[index].name);
+        buffer_format(out, " %18s", buffer_text(&name));
+    }
+    buffer_add(out, count > 1 ? "    Change\n" : "\n");
+    for (int index = 0; index < FIGURE_COUNT; index++) {
+        const struct figure *figure = &first.items[index];
+        double other = last.items[index].value;
+        if (figure->hidden_if_zero && figure->value <= 0 && other <= 0)
+            continue;
+        buffer_format(out, "%-28s %18.*f", figure->label, figure->decimals, figure->value);
+        if (count > 1)
+            buffer_format(out, " %18.*f", figure->decimals, other);
+        if (count > 1 && figure->value > 0)
+            buffer_format(out, " %+8.1f%%", 100 * (other / figure->value - 1));
+        buffer_add_char(out, '\n');
+    }
+}
+
+static int simulate(struct options *options, struct replay *replays, struct error *err)
+{
+    AUTO(trace) struct trace trace = { 0 };
+    AUTO(buffer) struct buffer out = { 0 };
+    uint32_t count = options->paths[1] ? 2 : 1;
+    if (!options->trace_path)
+        return error_set(err, ERROR_INVALID, "`sluice simulate --help` lists the options.",
+                         "name a trace with --trace");
+    if (trace_read(options->trace_path, &trace, err) < 0)
+        return -1;
+    for (uint32_t index = 0; index < count; index++) {
+        options->replay.configuration_path = options->paths[index];
+        if (replay_trace(&trace, &options->replay, &replays[index], err) < 0)
+            return -1;
+    }
+    (options->json ? add_json : add_table)(&out, &trace, replays, count);
+    output_flush(&out);
+    if (!options->svg_path)
+        return 0;
+    chart_draw(&out, replays, count);
+    return file_replace(options->svg_path, out.data, out.length, 0644, err);
+}
+
+static int run_simulate(int argc, char **argv)
+{
+    struct options options = { .replay = { .arrival_scale = 1, .shows_progress = isatty(STDERR_FILENO) } };
+    struct replay replays[REPLAYS_MAX] = { 0 };
+    struct error err = { 0 };
+    command_line_parse_or_exit(&command, argc, argv, handle_option, &options, NULL);
+    log_set_level(LEVEL_ERROR); /* the core would log as a controller does */
+    int status = simulate(&options, replays, &err);
+    if (status < 0)
+        log_failure(NULL, &err);
+    for (int index = 0; index < REPLAYS_MAX; index++)
+        replay_cleanup(&replays[index]);
+    return status < 0;
+}
+
+SUBCOMMAND(simulate, "try a scheduling policy on a trace of jobs", run_simulate);
