@@ -1,9 +1,10 @@
 /* scontrol create, update and delete, and the commands that change nodes. The controller reads the settings. */
 #include <stdio.h>
+#include <time.h>
 
 #include "cli/scontrol/scontrol.h"
 #include "cli/shared/output.h"
-#include "common/wire/cluster_messages.h"
+#include "common/wire/policy_messages.h"
 
 enum verb {
     VERB_CREATE,
@@ -18,6 +19,10 @@ static const struct entity {
     size_t shortest;
     const struct message_type *messages[3];
 } entities[] = {
+    { "reservation",
+      "ReservationName",
+      3,
+      { &message_reservation_create, &message_reservation_update, &message_reservation_delete } },
     { "partition",
       "PartitionName",
       3,
@@ -65,6 +70,22 @@ static const struct entity *find_entity(const struct vector *settings)
     return NULL;
 }
 
+static int report_refusal(enum verb verb, const struct entity *entity, const char *name, const struct error *err)
+{
+    if (strstr(err->message, "No reservation created.")) {
+        log_failure(NULL, err);
+        return 1;
+    }
+    AUTO(buffer) struct buffer opening = { 0 };
+    if (verb == VERB_DELETE)
+        buffer_format(&opening, "delete_%s %s=%s", entity->noun, entity->key, string_or(name, ""));
+    else if (verb == VERB_CREATE || entity == &entities[0])
+        buffer_format(&opening, "Error %s the %s", verb == VERB_CREATE ? "creating" : "updating", entity->noun);
+    else if (!string_after(err->message, "You must"))
+        buffer_add(&opening, "slurm_update error");
+    return output_failure(opening.data, err);
+}
+
 static int send_change(struct console *console, enum verb verb, const struct entity *entity,
                        const struct vector *settings)
 {
@@ -78,14 +99,18 @@ static int send_change(struct console *console, enum verb verb, const struct ent
     if (verb == VERB_UPDATE && !change.settings.count)
         return complain("No changes specified");
     struct error err = { 0 };
-    if (client_call(console_client(console), entity->messages[verb], &change, NULL, &err) == 0)
+    bool reserves = entity == &entities[0];
+    AUTO(reservation_value) struct reservation created = { 0 };
+    if ((!reserves || reservation_prepare_settings(&change.settings, time(NULL), &err) == 0) &&
+        client_call(console_client(console), entity->messages[verb], &change,
+                    reserves && verb == VERB_CREATE ? &created : NULL, &err) == 0) {
+        if (created.name)
+            printf("Reservation created: %s\n", created.name);
+        else if (reserves && verb == VERB_UPDATE)
+            puts("Reservation updated.");
         return 0;
-    AUTO(memory)
-    char *opening = verb == VERB_CREATE ? string_format("Error creating the %s", entity->noun)
-                    : verb == VERB_UPDATE
-                        ? string_copy("slurm_update error")
-                        : string_format("delete_%s %s=%s", entity->noun, entity->key, string_or(change.name, ""));
-    return output_failure(string_after(err.message, "You must") ? NULL : opening, &err);
+    }
+    return report_refusal(verb, entity, change.name, &err);
 }
 
 static int change_entity(struct console *console, enum verb verb, struct words words)

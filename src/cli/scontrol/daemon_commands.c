@@ -9,6 +9,7 @@
 #include "common/text/date.h"
 #include "common/text/number.h"
 #include "common/wire/cluster_messages.h"
+#include "common/wire/token_messages.h"
 
 #define TAKEOVER_PATIENCE_MS 120000
 
@@ -126,6 +127,29 @@ int set_debug_flags(struct console *console, struct words words)
     }
     settings.debug_flags = flags.data;
     return send_log_settings(console, &settings, "slurm_set_debug_flags error");
+}
+
+int issue_token(struct console *console, struct words words)
+{
+    struct token_request request = { 0 };
+    for (uint32_t index = 0; index < words.count; index++) {
+        const char *lifespan = string_after_fold(words.items[index], "Lifespan=");
+        if (string_after_fold(words.items[index], "UserName="))
+            request.user_name = strchr(words.items[index], '=') + 1;
+        else if (lifespan && number_is_unlimited(lifespan))
+            request.lifespan_seconds = INT32_MAX;
+        else if (!lifespan || number_parse_u32(lifespan, &request.lifespan_seconds, NULL) < 0 ||
+                 !request.lifespan_seconds)
+            return complain("Invalid option: %s", words.items[index]);
+    }
+    struct error err = { 0 };
+    AUTO(token_value) struct token token = { 0 };
+    if (client_call(console_client(console), &message_token_issue, &request, &token, &err) < 0) {
+        log_failure("cannot get a token", &err);
+        return 1;
+    }
+    printf("SLURM_JWT=%s\n", token.text);
+    return 0;
 }
 
 int write_configuration(struct console *console, struct words words)

@@ -23,6 +23,7 @@ static const struct command_option option_table[] = {
     { OPTION_HIDE, "hide", NULL, "leave out hidden partitions (the default)" },
     { 'F', "future", NULL, "include FUTURE nodes" },
     { 'M', "clusters", "NAME", "ask this cluster" },
+    STRUCTURED_OPTIONS,
     { 'Q', "quiet", NULL, "print only results and errors" },
     { 'v', "verbose", NULL, "say more" },
     { OPTION_WITHOUT_EFFECT, "local", NULL, "no effect here: there are no federations" },
@@ -45,6 +46,7 @@ struct keyword {
     uint32_t most_words;
     const char *synopsis; /* NULL leaves it out of the help */
     const char *help;
+    structured_command *put; /* for --json; NULL if it has no such form */
 };
 
 static console_command show, write_file, print_help, print_version, explain_error, leave, unsupported;
@@ -74,12 +76,13 @@ static const struct keyword commands[] = {
     { "reboot_nodes", 3, reboot_nodes, 0, MANY, "[ASAP] [NextState=S] [Reason=R] NODES", "reboot nodes once idle" },
     { "cancel_reboot", 3, cancel_reboot, 1, 1, "NODES", "withdraw that" },
     { "power", 2, change_power, 2, 4, "up|down [asap|force] NODES", "power nodes up or down" },
-    { "ping", 3, ping_controllers, 0, 0, "", "say which controllers answer" },
+    { "ping", 3, ping_controllers, 0, 0, "", "say which controllers answer", put_pings },
     { "reconfigure", 3, reconfigure, 0, 0, "", "make all daemons read slurm.conf again" },
     { "takeover", 8, take_over, 0, 1, "[INDEX]", "make a standby controller lead" },
     { "shutdown", 8, shut_down, 0, 1, "[slurmctld]", "stop all daemons, or only the controllers" },
     { "setdebug", 4, set_debug_level, 1, 2, "LEVEL [Nodes=NODES]", "set the log level" },
     { "setdebugflags", 9, set_debug_flags, 1, MANY, "+FLAG|-FLAG...", "turn debug flags on or off" },
+    { "token", 3, issue_token, 0, 2, "[UserName=U] [Lifespan=SECONDS]", "print a token for slurmrestd" },
     { "getaddrs", 8, show_addresses, 1, 1, "NODES", "print the addresses of nodes" },
     { "errnumstr", 2, explain_error, 1, 1, "NUMBER", "explain an error number" },
     { "version", 4, print_version, 0, 0, "", "show the version" },
@@ -93,13 +96,17 @@ static const struct keyword commands[] = {
 };
 
 static const struct keyword entities[] = {
-    { "jobs", 1, show_jobs, 0, MANY, "[JOBS]" },
-    { "jobid", 4, show_jobs, 0, MANY },
-    { "steps", 2, show_steps, 0, 1, "[JOB[.STEP]]" },
-    { "nodes", 1, show_nodes, 0, MANY, "[NODES]" },
-    { "nodename", 5, show_nodes, 0, MANY },
-    { "partitions", 1, show_partitions, 0, 1, "[NAME]" },
-    { "partitionname", 10, show_partitions, 0, 1 },
+    { "jobs", 1, show_jobs, 0, MANY, "[JOBS]", .put = put_jobs },
+    { "jobid", 4, show_jobs, 0, MANY, .put = put_jobs },
+    { "steps", 2, show_steps, 0, 1, "[JOB[.STEP]]", .put = put_steps },
+    { "nodes", 1, show_nodes, 0, MANY, "[NODES]", .put = put_nodes },
+    { "nodename", 5, show_nodes, 0, MANY, .put = put_nodes },
+    { "partitions", 1, show_partitions, 0, 1, "[NAME]", .put = put_partitions },
+    { "partitionname", 10, show_partitions, 0, 1, .put = put_partitions },
+    { "reservations", 1, show_reservations, 0, 1, "[NAME]", .put = put_reservations },
+    { "reservationname", 12, show_reservations, 0, 1, .put = put_reservations },
+    { "licenses", 1, show_licenses, 0, 1, "[NAME]", .put = put_licenses },
+    { "topology", 1, show_topology, 0, 1, "[SWITCH|NODE]" },
     { "configuration", 1, show_configuration, 0, 1, "[KEY]" },
     { "hostnames", 5, show_host_names, 0, 1, "[HOSTS]" },
     { "hostlist", 5, show_host_list, 0, 1, "HOSTS|/FILE|-" },
@@ -148,6 +155,15 @@ int complain(const char *format, ...)
     return 1;
 }
 
+static int run_structured(struct console *console, const struct keyword *keyword, struct words words)
+{
+    if (!keyword->put)
+        return complain("%s has no JSON or YAML form", keyword->name);
+    struct error err = { 0 };
+    AUTO(answer) struct answer answer = structured_begin(&console->structured, console_client(console)->configuration);
+    return structured_end(&answer, keyword->put(console, &answer, words, &err) < 0 ? &err : NULL);
+}
+
 /* `outer` is the word that led to this table, or NULL. */
 static int dispatch(struct console *console, const struct keyword *table, const char *outer, struct words words)
 {
@@ -160,6 +176,8 @@ static int dispatch(struct console *console, const struct keyword *table, const 
         if (words.count - 1 < keyword->least_words || words.count - 1 > keyword->most_words)
             return complain("too %s arguments for keyword:%s", words.count - 1 < keyword->least_words ? "few" : "many",
                             string_or(outer, words.items[0]));
+        if (console->structured.wanted && keyword->run != show)
+            return run_structured(console, keyword, words_after(words, 1));
         return keyword->run(console, keyword->run == unsupported ? words : words_after(words, 1));
     }
     if (outer)
@@ -246,6 +264,8 @@ static int unsupported(struct console *console, struct words words)
 static int handle_option(void *context, int id, const char *value, struct error *err)
 {
     struct console *console = context;
+    if (id == OPTION_JSON || id == OPTION_YAML)
+        return structured_handle_option(&console->structured, id, value, err);
     console->one_line |= id == 'o';
     console->details |= id == 'd';
     console->all = id == 'a' || (console->all && id != OPTION_HIDE);

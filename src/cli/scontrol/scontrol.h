@@ -1,6 +1,7 @@
 /* scontrol's commands. Each gets the words after its own, prints what went wrong, and returns an exit status. */
 #pragma once
 
+#include "cli/shared/structured.h"
 #include "common/base/base.h"
 #include "common/net/client.h"
 
@@ -11,6 +12,7 @@ struct console {
     bool all;
     bool future;
     bool quiet;
+    struct structured structured;
     bool finished; /* `exit` was typed */
     struct vector clusters;
     struct client client;
@@ -46,6 +48,11 @@ typedef int console_command(struct console *console, struct words words);
 console_command show_jobs, show_steps, show_completing;
 /* show_cluster.c */
 console_command show_nodes, show_partitions, show_configuration, show_aliases, show_addresses, show_daemons;
+/* show_policy.c */
+console_command show_reservations, show_licenses, show_topology;
+/* show_structured.c */
+typedef int structured_command(struct console *console, struct answer *answer, struct words words, struct error *err);
+structured_command put_jobs, put_steps, put_nodes, put_partitions, put_reservations, put_licenses, put_pings;
 /* host_lists.c */
 console_command show_host_names, show_host_list, show_sorted_host_list;
 /* job_commands.c */
@@ -55,7 +62,7 @@ int update_jobs(struct console *console, struct vector *settings);
 /* changes.c */
 console_command create_entity, update_entity, delete_entity, reboot_nodes, cancel_reboot, change_power;
 /* daemon_commands.c */
-console_command ping_controllers, reconfigure, shut_down, take_over, set_debug_level, set_debug_flags,
+console_command ping_controllers, reconfigure, shut_down, take_over, set_debug_level, set_debug_flags, issue_token,
     write_configuration;
 void print_controller_states(struct console *console, uint32_t *ret_up_count);
 /* node_commands.c */

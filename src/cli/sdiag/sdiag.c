@@ -4,9 +4,10 @@
 
 #include "cli/shared/clusters.h"
 #include "cli/shared/output.h"
+#include "cli/shared/structured.h"
 #include "cli/shared/variables.h"
 #include "common/base/base.h"
-#include "common/net/client.h"
+#include "common/view/controller_answers.h"
 #include "common/wire/cluster_messages.h"
 
 #define RULE "*******************************************************\n"
@@ -18,6 +19,7 @@ static const struct command_option option_table[] = {
     { 't', "sort-by-time", NULL, "order them by total time" },
     { 'T', "sort-by-time2", NULL, "order them by mean time" },
     { 'M', "clusters", "NAME", "ask this cluster" },
+    STRUCTURED_OPTIONS,
 };
 
 static const struct option_variable variables[] = { { "SLURM_CLUSTERS", 'M' }, { 0 } };
@@ -29,11 +31,14 @@ struct options {
     const char *cluster;
     bool reset;
     int order;
+    struct structured structured;
 };
 
 static int handle_option(void *context, int id, const char *value, struct error *err)
 {
     struct options *options = context;
+    if (id == OPTION_JSON || id == OPTION_YAML)
+        return structured_handle_option(&options->structured, id, value, err);
     if (id == 'M')
         options->cluster = value;
     else if (id == 'a' || id == 'r')
@@ -164,6 +169,10 @@ int main(int argc, char **argv)
             return output_failure("slurm_reset_statistics", &err);
         puts("Reset scheduling statistics");
         return 0;
+    }
+    if (options.structured.wanted) {
+        AUTO(answer) struct answer answer = structured_begin(&options.structured, client.configuration);
+        return structured_end(&answer, answer_put_statistics(&answer, &client, &err) < 0 ? &err : NULL);
     }
     AUTO(statistics_value) struct statistics statistics = { 0 };
     if (client_call(&client, &message_statistics_query, NULL, &statistics, &err) < 0)

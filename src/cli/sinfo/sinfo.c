@@ -5,14 +5,17 @@
 
 #include "cli/shared/clusters.h"
 #include "cli/shared/output.h"
+#include "cli/shared/structured.h"
 #include "cli/shared/variables.h"
 #include "cli/sinfo/columns.h"
+#include "cli/sinfo/reservations.h"
 #include "cli/sinfo/state_filter.h"
 #include "common/base/base.h"
 #include "common/base/map.h"
 #include "common/net/client.h"
 #include "common/text/hostlist.h"
 #include "common/text/number.h"
+#include "common/view/controller_answers.h"
 #include "common/view/node_group.h"
 
 enum {
@@ -37,11 +40,13 @@ static const struct command_option option_table[] = {
     { 'N', "Node", NULL, "a line for each node in each partition" },
     { 's', "summarize", NULL, "a line for each partition" },
     { 'R', "list-reasons", NULL, "why nodes are down or drained" },
+    { 'T', "reservation", NULL, "list reservations instead" },
     { 'l', "long", NULL, "more columns" },
     { 'e', "exact", NULL, "keep nodes of different sizes on different lines" },
     { 'o', "format", "FORMAT", "columns by letter, as in \"%12P %.6D %N\"" },
     { 'O', "Format", "FIELDS", "columns by name, as in NodeHost:12,GresUsed" },
     { 'S', "sort", "KEYS", "order by these columns, as in P,-m" },
+    STRUCTURED_OPTIONS,
     { 'h', "noheader", NULL, "print no header" },
     { 'i', "iterate", "SECONDS", "print again at this interval" },
     { 'v', "verbose", NULL, "start with the date, and say more" },
@@ -66,6 +71,7 @@ struct options {
     struct state_filter states;
     bool states_given;
     const char *partitions;
+    struct structured structured;
     const char *clusters;
     const char *format;
     const char *sort;
@@ -75,6 +81,7 @@ struct options {
     bool each_node;
     bool summary;
     bool reasons;
+    bool reservations;
     bool long_lines;
     bool exact;
     bool no_header;
@@ -98,6 +105,9 @@ static int handle_option(void *context, int id, const char *value, struct error 
     case OPTION_HIDE:
         options->query.hidden = id == 'a';
         break;
+    case OPTION_JSON:
+    case OPTION_YAML:
+        return structured_handle_option(&options->structured, id, value, err);
     case 'M':
         options->clusters = value;
         break;
@@ -127,6 +137,7 @@ static int handle_option(void *context, int id, const char *value, struct error 
         options->each_node |= id == 'N';
         options->summary |= id == 's';
         options->reasons |= id == 'R';
+        options->reservations |= id == 'T';
         options->long_lines |= id == 'l';
         options->exact |= id == 'e';
         options->no_header |= id == 'h';
@@ -238,6 +249,7 @@ struct layout {
     struct listing listing;
     struct sort_order order;
     bool within_partitions;
+    struct answer *answer; /* with --json */
 };
 
 static void print_view(const struct options *options, struct layout *layout, const struct cluster_view *view,
@@ -261,7 +273,10 @@ static void print_view(const struct options *options, struct layout *layout, con
     if (!options->no_header)
         listing_add_header(&layout->listing, &out);
     for (uint32_t index = 0; index < lines.all.count; index++) {
-        listing_add_row(&layout->listing, &out, &rows[index]);
+        if (layout->answer)
+            answer_add_record(layout->answer, &node_group_schema, &rows[index]);
+        else
+            listing_add_row(&layout->listing, &out, &rows[index]);
         output_drain(&out);
     }
     output_flush(&out);
@@ -271,6 +286,8 @@ static int list_cluster(const struct options *options, struct layout *layout, co
 {
     struct error err = { 0 };
     AUTO(client) struct client client = client_of(cluster);
+    if (options->reservations)
+        return list_reservations(&client, options->no_header);
     AUTO(cluster_view_value) struct cluster_view view = { 0 };
     if (client_call(&client, &message_cluster_query, &options->query, &view, &err) < 0)
         return output_failure(err.code == ERROR_ACCESS_DENIED ? "slurm_load_node" : "slurm_load_partitions", &err);
@@ -296,8 +313,33 @@ static int list_clusters(const struct options *options, struct layout *layout, c
     return status;
 }
 
+static int list_structured(const struct options *options, struct layout *layout, const struct vector *clusters)
+{
+    AUTO(answer) struct answer answer = structured_begin(&options->structured, clusters->items[0]);
+    struct error err = { 0 };
+    if (options->reservations) {
+        AUTO(client) struct client client = client_of(clusters->items[0]);
+        return structured_end(&answer, answer_put_reservations(&answer, &client, NULL, &err) < 0 ? &err : NULL);
+    }
+    layout->answer = &answer;
+    document_put_array(&answer.document, "sinfo");
+    VECTOR_EACH (const struct configuration, cluster, clusters) {
+        AUTO(client) struct client client = client_of(cluster);
+        AUTO(cluster_view_value) struct cluster_view view = { 0 };
+        if (client_call(&client, &message_cluster_query, &options->query, &view, &err) == 0)
+            print_view(options, layout, &view, cluster->cluster_name);
+    }
+    layout->answer = NULL;
+    return structured_end(&answer, err.code ? &err : NULL);
+}
+
 static int plan_layout(struct options *options, struct layout *layout, struct error *err)
 {
+    if (options->structured.wanted) { /* nodes share an element if they agree in all that it shows of one node */
+        options->format = "Partition,StateComplete,Features,features_act,Gres,GresUsed,AllocMem,Comment,Extra,Reason,"
+                          "TimeStamp,User,Reservation";
+        options->named_fields = options->no_header = true;
+    }
     (options->named_fields ? listing_parse_long : listing_parse_short)(
         &layout->listing, &node_columns, options->format ? options->format : standard_format(options));
     const char *keys = string_or(options->sort, options->each_node ? "N,R" : options->reasons ? "E" : "#P,-t");
@@ -326,7 +368,8 @@ int main(int argc, char **argv)
     } else {
         AUTO(clusters) struct vector clusters = { 0 };
         clusters_load(options.clusters, &clusters);
-        while ((status = list_clusters(&options, &layout, &clusters)), options.interval_seconds) {
+        while ((status = (options.structured.wanted ? list_structured : list_clusters)(&options, &layout, &clusters)),
+               options.interval_seconds) {
             putchar('\n');
             fflush(stdout);
             sleep(options.interval_seconds);

@@ -5,6 +5,7 @@
 
 #include "cli/shared/clusters.h"
 #include "cli/shared/output.h"
+#include "cli/shared/structured.h"
 #include "cli/shared/variables.h"
 #include "cli/squeue/columns.h"
 #include "common/base/base.h"
@@ -13,6 +14,7 @@
 #include "common/text/hostlist.h"
 #include "common/text/index_set.h"
 #include "common/text/number.h"
+#include "common/view/controller_answers.h"
 #include "common/view/job_cells.h"
 
 #define DEFAULT_FORMAT "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
@@ -60,6 +62,7 @@ static const struct command_option option_table[] = {
     { 'o', "format", "FORMAT", "columns by letter, as in \"%.10i %9P %j\"" },
     { 'O', "Format", "FIELDS", "columns by name, as in JobID:.10,Partition,Name" },
     { 'S', "sort", "KEYS", "order by these columns, as in P,-p" },
+    STRUCTURED_OPTIONS,
     { 'h', "noheader", NULL, "print no header" },
     { OPTION_NO_CONVERT, "noconvert", NULL, "keep sizes in MiB" },
     { 'i', "iterate", "SECONDS", "print again at this interval" },
@@ -94,6 +97,7 @@ static const struct command command = { "squeue", "", "List jobs or their steps.
 
 struct options {
     struct job_query query;
+    struct structured structured;
     const char *clusters;
     const char *format;
     const char *sort;
@@ -161,6 +165,9 @@ static int handle_option(void *context, int id, const char *value, struct error 
     case OPTION_ME:
         numbers_add(&options->query.filter.uids, geteuid());
         break;
+    case OPTION_JSON:
+    case OPTION_YAML:
+        return structured_handle_option(&options->structured, id, value, err);
     case 'M':
         options->clusters = value;
         break;
@@ -327,8 +334,49 @@ static int list_clusters(const struct options *options, const struct vector *clu
     return status;
 }
 
+struct page_writer {
+    struct answer answer;
+    const struct schema *schema;
+};
+
+/* A record at a time, so that the text stays in the processor's cache until it is written. */
+static int write_page(void *context, struct job_page *page, struct error *err)
+{
+    struct page_writer *writer = context;
+    const struct vector *records = writer->schema == &step_schema ? &page->steps : &page->jobs;
+    for (uint32_t index = 0; index < records->count; index++) {
+        struct vector one = { records->items + index, 1 };
+        answer_add_page(&writer->answer, writer->schema, &(struct job_page){ one, one, .now = page->now });
+        output_drain(&writer->answer.document.text);
+    }
+    return 0;
+}
+
+static int list_structured(struct options *options)
+{
+    AUTO(clusters) struct vector clusters = { 0 };
+    clusters_load(options->clusters, &clusters);
+    struct page_writer writer = { structured_begin(&options->structured, clusters.items[0]),
+                                  options->query.steps  ? &step_schema
+                                  : options->only_state ? &job_state_schema
+                                                        : &job_schema };
+    options->query.brief = options->only_state;
+    document_put_array(&writer.answer.document, options->query.steps ? "steps" : "jobs");
+    struct error err = { 0 };
+    VECTOR_EACH (const struct configuration, cluster, &clusters) {
+        AUTO(client) struct client client = client_of(cluster);
+        writer.answer.cluster = cluster->cluster_name;
+        client_each_job_page(&client, &options->query, write_page, &writer, &err);
+    }
+    answer_end_jobs(&writer.answer, time(NULL));
+    AUTO(answer) struct answer answer = writer.answer;
+    return structured_end(&answer, err.code ? &err : NULL);
+}
+
 static int run(struct options *options, struct error *err)
 {
+    if (options->structured.wanted)
+        return list_structured(options);
     const struct column_table *table = options->query.steps ? &step_columns : &job_columns;
     struct sort_order order = { 0 };
     const char *keys = string_or(options->sort, options->query.steps ? "P" : options->by_start ? "S" : "P,t,-p");

@@ -12,6 +12,7 @@ struct row {
     const void *parts[ROW_PARTS];
     int64_t now;
     const char *cluster;
+    int64_t value; /* for a row that is a number, or that needs one */
 };
 
 enum cell_style {

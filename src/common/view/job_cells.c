@@ -28,6 +28,11 @@ static bool has_started(const struct job *job)
     return job->node_count && (job->state != JOB_PENDING || job->completing);
 }
 
+int64_t job_cell_has_started(const struct row *row)
+{
+    return has_started(row_job(row));
+}
+
 int64_t job_cell_node_count(const struct row *row)
 {
     const struct job *job = row_job(row);

@@ -8,6 +8,7 @@
 #include "common/text/spelling.h"
 
 #define LONG_FIELD_WIDTH 20
+#define FITTED_WIDTH_MIN 9
 #define WIDTH_MAX 100000
 
 static const struct column *find_letter(const struct column_table *table, char letter)
@@ -31,7 +32,7 @@ static void add_item(struct listing *listing, struct listing_item item)
     if (item.column)
         listing->traits |= item.column->traits;
     if (item.column && item.fitted)
-        item.width = (uint32_t)strlen(item.column->header);
+        item.width = (uint32_t)MAX(strlen(item.column->header), FITTED_WIDTH_MIN);
     vector_add(&listing->items, memory_copy(&item, sizeof item));
 }
 

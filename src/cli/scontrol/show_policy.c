@@ -1,0 +1,138 @@
+/* scontrol show reservation, show licenses and show topology. */
+#include <stdio.h>
+
+#include "cli/scontrol/record_text.h"
+#include "cli/scontrol/scontrol.h"
+#include "cli/shared/output.h"
+#include "common/text/hostlist.h"
+#include "common/wire/policy_messages.h"
+
+#define OF_RESERVATION(member) STORED(0, reservation, member)
+#define NULLABLE .absent = "(null)"
+
+static const struct reservation *reservation_of(const struct row *row)
+{
+    return row->parts[0];
+}
+
+static int64_t duration(const struct row *row)
+{
+    return reservation_of(row)->end_time - reservation_of(row)->start_time;
+}
+
+static void add_flags(struct buffer *out, const struct row *row)
+{
+    reservation_format_flags(out, reservation_of(row));
+}
+
+static void add_tres(struct buffer *out, const struct row *row)
+{
+    if (reservation_of(row)->cpu_count)
+        buffer_format(out, "cpu=%u", reservation_of(row)->cpu_count);
+}
+
+static void add_state(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, reservation_of(row)->active ? "ACTIVE" : "INACTIVE");
+}
+
+static const struct record_item reservation_items[] = {
+    { "ReservationName", { OF_RESERVATION(name) } },
+    { "StartTime", { OF_RESERVATION(start_time), .style = CELL_DATE } },
+    { "EndTime", { OF_RESERVATION(end_time), .style = CELL_DATE } },
+    { "Duration", { .number = duration, .style = CELL_SECONDS } },
+    { "\nNodes", { OF_RESERVATION(node_list), NULLABLE } },
+    { "NodeCnt", { OF_RESERVATION(node_count) } },
+    { "CoreCnt", { OF_RESERVATION(core_count) } },
+    { "Features", { OF_RESERVATION(features), NULLABLE } },
+    { "PartitionName", { OF_RESERVATION(partition), NULLABLE } },
+    { "Flags", { .text = add_flags }, .always = true },
+    { "\nTRES", { .text = add_tres, NULLABLE } },
+    { "\nUsers", { OF_RESERVATION(users), NULLABLE } },
+    { "Groups", { OF_RESERVATION(groups), NULLABLE } },
+    { "Accounts", { OF_RESERVATION(accounts), NULLABLE } },
+    { "QOS", { OF_RESERVATION(qos) } },
+    { "Licenses", { OF_RESERVATION(licenses), NULLABLE } },
+    { "State", { .text = add_state } },
+    { "BurstBuffer", { NULLABLE } },
+    { "\nMaxStartDelay", { NULLABLE } },
+    { "\nComment", { OF_RESERVATION(comment) } },
+};
+
+int show_reservations(struct console *console, struct words words)
+{
+    struct error err = { 0 };
+    AUTO(reservation_view_value) struct reservation_view view = { 0 };
+    if (client_call(console_client(console), &message_reservation_query, NULL, &view, &err) < 0)
+        return output_failure("slurm_load_reservations error", &err);
+    AUTO(buffer) struct buffer out = { 0 };
+    struct record_text record = { &out, console->one_line };
+    bool found = false;
+    VECTOR_EACH (const struct reservation, reservation, &view.reservations) {
+        if (words.count && !string_equal(words.items[0], reservation->name))
+            continue;
+        record_add_items(&record, reservation_items, LENGTH_OF(reservation_items), &(struct row){ { reservation } });
+        record_end(&record);
+        found = true;
+    }
+    if (!found && words.count)
+        buffer_format(&out, "Reservation %s not found\n", words.items[0]);
+    else if (!found && !console->quiet)
+        buffer_add(&out, "No reservations in the system\n");
+    output_flush(&out);
+    return !found && words.count;
+}
+
+int show_licenses(struct console *console, struct words words)
+{
+    struct error err = { 0 };
+    AUTO(license_view_value) struct license_view view = { 0 };
+    if (client_call(console_client(console), &message_license_query, NULL, &view, &err) < 0)
+        return output_failure("slurm_load_licenses error", &err);
+    if (!view.licenses.count)
+        puts("No licenses configured in Slurm.");
+    VECTOR_EACH (const struct license_count, license, &view.licenses)
+        if (!words.count || string_equal(words.items[0], license->name))
+            printf("LicenseName=%s%sTotal=%" PRIu64 " Used=%" PRIu64 " Free=%" PRIu64 " Reserved=%" PRIu64
+                   " Remote=no\n",
+                   license->name, console->one_line ? " " : "\n    ", license->total, license->used,
+                   license->total - MIN(license->used, license->total), license->reserved);
+    return 0;
+}
+
+/* A name picks the unit of that name, or those that hold that node. */
+static bool unit_wanted(const struct topology_unit *unit, struct words words)
+{
+    if (!words.count)
+        return true;
+    const char *name = strchr(words.items[0], '=') ? strchr(words.items[0], '=') + 1 : words.items[0];
+    AUTO(strings) struct vector nodes = { 0 };
+    hostlist_expand(unit->nodes, &nodes, NULL);
+    return string_equal(unit->name, name) || strings_contain(&nodes, name);
+}
+
+int show_topology(struct console *console, struct words words)
+{
+    struct error err = { 0 };
+    AUTO(topology_view_value) struct topology_view view = { 0 };
+    if (client_call(console_client(console), &message_topology_query, NULL, &view, &err) < 0)
+        return output_failure("slurm_load_topo error", &err);
+    uint32_t shown = 0;
+    for (uint32_t index = 0; index < view.units.count; index++) {
+        const struct topology_unit *unit = view.units.items[index];
+        if (!unit_wanted(unit, words))
+            continue;
+        shown++;
+        if (view.blocks)
+            printf("BlockName=%s BlockIndex=%u Nodes=%s BlockSize=%u\n", unit->name, index, string_or(unit->nodes, ""),
+                   unit->block_size);
+        else
+            printf("SwitchName=%s Level=%u LinkSpeed=%u Nodes=%s%s%s\n", unit->name, unit->level, unit->link_speed,
+                   string_or(unit->nodes, ""), unit->switches ? " Switches=" : "", string_or(unit->switches, ""));
+    }
+    if (!view.units.count)
+        log_error("No topology information available");
+    else if (!shown)
+        log_error("Topology information contains no switch or node named %s", words.items[0]);
+    return 0;
+}

@@ -1,0 +1,432 @@
+#include "common/base/base.h"
+#include "common/view/controller_schemas.h"
+#include "common/view/job_cells.h"
+#include "common/view/node_group.h"
+#include "common/wire/policy_messages.h"
+
+#define IF_SET .absent = ""
+
+static void add_node_states(struct buffer *out, const struct row *row)
+{
+    node_cell_state(out, row);
+    for (char *plus = out->data; (plus = strchr(plus, '+'));)
+        *plus = ',';
+}
+
+/* clang-format off */
+static const struct member node_members[] = {
+    { "name", MEMBER_TEXT, { OF_NODE(definition.name) } },
+    { "active_features", MEMBER_WORDS, { .text = node_cell_active_features } },
+    { "address", MEMBER_TEXT, { OF_NODE(definition.address) } },
+    { "alloc_cpus", MEMBER_NUMBER, { OF_NODE(allocated_cpus) } },
+    { "alloc_idle_cpus", MEMBER_NUMBER, { .number = node_cell_idle_cpus } },
+    { "alloc_memory", MEMBER_NUMBER, { OF_NODE(allocated_memory_mib) } },
+    { "architecture", MEMBER_TEXT, { OF_NODE(report.architecture) } },
+    { "boards", MEMBER_NUMBER, { OF_NODE(definition.boards) } },
+    { "boot_time", MEMBER_WRAPPED, { OF_NODE(report.boot_time) } },
+    { "cluster_name", MEMBER_TEXT, { .text = job_cell_cluster } },
+    { "comment", MEMBER_TEXT, { OF_NODE(comment) } },
+    { "cores", MEMBER_NUMBER, { OF_NODE(definition.cores_per_socket) } },
+    { "cpu_load", MEMBER_NUMBER, { OF_NODE(load_hundredths) } },
+    { "cpus", MEMBER_NUMBER, { OF_NODE(definition.cpus) } },
+    { "effective_cpus", MEMBER_NUMBER, { .number = node_cell_effective_cpus } },
+    { "energy/average_watts", MEMBER_NUMBER, { OF_NODE(watts) } },
+    { "energy/current_watts", MEMBER_WRAPPED, { OF_NODE(watts), IF_SET } },
+    { "extra", MEMBER_TEXT, { OF_NODE(extra) } },
+    { "features", MEMBER_WORDS, { OF_NODE(definition.features) } },
+    { "free_mem", MEMBER_WRAPPED, { .number = node_cell_free_memory } },
+    { "gres", MEMBER_TEXT, { .text = node_cell_gres } },
+    { "gres_drained", MEMBER_TEXT, { .absent = "N/A" } },
+    { "gres_used", MEMBER_TEXT, { .text = node_cell_gres_used } },
+    { "hostname", MEMBER_TEXT, { OF_NODE(definition.hostname) } },
+    { "instance_id", MEMBER_TEXT, { OF_NODE(instance_id) } },
+    { "instance_type", MEMBER_TEXT, { OF_NODE(instance_type) } },
+    { "last_busy", MEMBER_WRAPPED, { OF_NODE(last_busy_time) } },
+    { "mcs_label", MEMBER_TEXT },
+    { "operating_system", MEMBER_TEXT, { OF_NODE(report.operating_system) } },
+    { "owner", MEMBER_TEXT, { OF_NODE(owner) } },
+    { "partitions", MEMBER_WORDS, { .text = node_cell_partitions } },
+    { "port", MEMBER_NUMBER, { OF_NODE(definition.port) } },
+    { "real_memory", MEMBER_NUMBER, { OF_NODE(definition.real_memory_mib) } },
+    { "reason", MEMBER_TEXT, { OF_NODE(reason) } },
+    { "reason_changed_at", MEMBER_WRAPPED, { OF_NODE(reason_time) } },
+    { "reason_set_by_user", MEMBER_TEXT, { OF_NODE(reason_user) } },
+    { "reservation", MEMBER_TEXT, { OF_NODE(reservation) } },
+    { "resume_after", MEMBER_WRAPPED, { OF_NODE(resume_time) } },
+    { "slurmd_start_time", MEMBER_WRAPPED, { OF_NODE(report.start_time) } },
+    { "sockets", MEMBER_NUMBER, { OF_NODE(definition.sockets) } },
+    { "specialized_cores", MEMBER_NUMBER, { OF_NODE(definition.specialized_core_count) } },
+    { "specialized_cpus", MEMBER_TEXT, { OF_NODE(definition.specialized_cpus) } },
+    { "specialized_memory", MEMBER_NUMBER, { OF_NODE(definition.specialized_memory_mib) } },
+    { "state", MEMBER_WORDS, { .text = add_node_states } },
+    { "temporary_disk", MEMBER_NUMBER, { OF_NODE(definition.tmp_disk_mib) } },
+    { "threads", MEMBER_NUMBER, { OF_NODE(definition.threads_per_core) } },
+    { "topology", MEMBER_TEXT, { OF_NODE(definition.topology) }, .since = 43 },
+    { "tres", MEMBER_TEXT, { .text = node_cell_configured_tres } },
+    { "tres_used", MEMBER_TEXT, { .text = node_cell_allocated_tres } },
+    { "version", MEMBER_TEXT, { OF_NODE(report.version) } },
+    { "weight", MEMBER_NUMBER, { OF_NODE(definition.weight) } },
+};
+/* clang-format on */
+DEFINE_SCHEMA(node, "node");
+
+static void add_partition_flags(struct buffer *out, const struct row *row)
+{
+    const struct partition *partition = row_partition(row);
+    const bool set[] = { partition->is_default,           partition->hidden,
+                         partition->disable_root_jobs,    partition->root_only,
+                         partition->requires_reservation, partition->least_loaded,
+                         partition->power_down_on_idle };
+    static const char *const names[] = { "DEFAULT", "HIDDEN", "NO_ROOT", "ROOT_ONLY", "REQ_RESV", "LLN", "PDOI" };
+    for (size_t index = 0; index < LENGTH_OF(names); index++)
+        if (set[index])
+            buffer_format(out, "%s,", names[index]);
+}
+
+/* clang-format off */
+static const struct member partition_members[] = {
+    { "name", MEMBER_TEXT, { OF_PARTITION(name) } },
+    { "accounts/allowed", MEMBER_TEXT, { OF_PARTITION(allow_accounts) } },
+    { "accounts/deny", MEMBER_TEXT, { OF_PARTITION(deny_accounts) } },
+    { "alternate", MEMBER_TEXT, { OF_PARTITION(alternate) } },
+    { "cluster", MEMBER_TEXT, { .text = job_cell_cluster } },
+    { "cpus/total", MEMBER_NUMBER, { OF_PARTITION(cpu_count) } },
+    { "defaults/job", MEMBER_TEXT, { .text = partition_cell_job_defaults } },
+    { "defaults/memory_per_cpu", MEMBER_NUMBER, { OF_PARTITION(resources.default_memory_per_cpu_mib) } },
+    { "defaults/partition_memory_per_cpu", MEMBER_WRAPPED, { OF_PARTITION(resources.default_memory_per_cpu_mib), IF_SET } },
+    { "defaults/partition_memory_per_node", MEMBER_WRAPPED,
+      { OF_PARTITION(resources.default_memory_per_node_mib), IF_SET } },
+    { "defaults/time", MEMBER_WRAPPED, { OF_PARTITION(default_time_minutes), IF_SET } },
+    { "flags", MEMBER_WORDS, { .text = add_partition_flags }, .since = 45 },
+    { "grace_time", MEMBER_NUMBER, { OF_PARTITION(grace_seconds) } },
+    { "groups/allowed", MEMBER_TEXT, { OF_PARTITION(allow_groups) } },
+    { "maximums/cpus_per_node", MEMBER_WRAPPED, { OF_PARTITION(max_cpus_per_node) } },
+    { "maximums/cpus_per_socket", MEMBER_WRAPPED, { OF_PARTITION(max_cpus_per_socket) } },
+    { "maximums/memory_per_cpu", MEMBER_NUMBER, { OF_PARTITION(resources.max_memory_per_cpu_mib) } },
+    { "maximums/nodes", MEMBER_WRAPPED, { OF_PARTITION(max_nodes) } },
+    { "maximums/partition_memory_per_cpu", MEMBER_WRAPPED, { OF_PARTITION(resources.max_memory_per_cpu_mib), IF_SET } },
+    { "maximums/partition_memory_per_node", MEMBER_WRAPPED, { OF_PARTITION(resources.max_memory_per_node_mib), IF_SET } },
+    { "maximums/time", MEMBER_WRAPPED, { OF_PARTITION(max_time_minutes) } },
+    { "minimums/nodes", MEMBER_NUMBER, { OF_PARTITION(min_nodes) } },
+    { "node_sets", MEMBER_TEXT, { OF_PARTITION(nodes) } },
+    { "nodes/allowed_allocation", MEMBER_TEXT, { OF_PARTITION(allow_submit_hosts) } },
+    { "nodes/configured", MEMBER_TEXT, { OF_PARTITION(node_list) } },
+    { "nodes/total", MEMBER_NUMBER, { OF_PARTITION(node_count) } },
+    { "partition/oversubscribe", MEMBER_TEXT, { .text = partition_cell_oversubscribe }, .since = 45 },
+    { "partition/state", MEMBER_WORDS, { .text = partition_cell_state } },
+    { "priority/job_factor", MEMBER_NUMBER, { OF_PARTITION(priority_job_factor) } },
+    { "priority/tier", MEMBER_NUMBER, { OF_PARTITION(priority_tier) } },
+    { "qos/allowed", MEMBER_TEXT, { OF_PARTITION(allow_qos) } },
+    { "qos/assigned", MEMBER_TEXT, { OF_PARTITION(qos) } },
+    { "qos/deny", MEMBER_TEXT, { OF_PARTITION(deny_qos) } },
+    { "suspend_time", MEMBER_WRAPPED, { OF_PARTITION(suspend_time_seconds), IF_SET } },
+    { "timeouts/resume", MEMBER_WRAPPED, { OF_PARTITION(resume_timeout_seconds), IF_SET } },
+    { "timeouts/suspend", MEMBER_WRAPPED, { OF_PARTITION(suspend_timeout_seconds), IF_SET } },
+    { "topology", MEMBER_TEXT, { OF_PARTITION(topology) }, .since = 43 },
+    { "tres/billing_weights", MEMBER_TEXT, { OF_PARTITION(billing_weights) } },
+    { "tres/configured", MEMBER_TEXT, { OF_PARTITION(tres) } },
+};
+/* clang-format on */
+DEFINE_SCHEMA(partition, "partition_info");
+
+/* A group's members name a cell of its nodes by their argument. */
+enum {
+    OF_NAME = 1,
+    OF_HOSTNAME,
+    OF_ADDRESS,
+    OF_CPUS,
+    OF_LOAD,
+    OF_SOCKETS,
+    OF_CORES,
+    OF_THREADS,
+    OF_MEMORY,
+    OF_FREE_MEMORY,
+    OF_ALLOCATED_MEMORY,
+    OF_DISK,
+    OF_WEIGHT,
+};
+
+static const struct cell group_cells[] = {
+    [OF_NAME] = { OF_NODE(definition.name) },
+    [OF_HOSTNAME] = { OF_NODE(definition.hostname) },
+    [OF_ADDRESS] = { OF_NODE(definition.address) },
+    [OF_CPUS] = { OF_NODE(definition.cpus) },
+    [OF_LOAD] = { OF_NODE(load_hundredths) },
+    [OF_SOCKETS] = { OF_NODE(definition.sockets) },
+    [OF_CORES] = { OF_NODE(definition.cores_per_socket) },
+    [OF_THREADS] = { OF_NODE(definition.threads_per_core) },
+    [OF_MEMORY] = { OF_NODE(definition.real_memory_mib) },
+    [OF_FREE_MEMORY] = { .number = node_cell_free_memory },
+    [OF_ALLOCATED_MEMORY] = { OF_NODE(allocated_memory_mib) },
+    [OF_DISK] = { OF_NODE(definition.tmp_disk_mib) },
+    [OF_WEIGHT] = { OF_NODE(definition.weight) },
+};
+
+static int64_t least(const struct row *row)
+{
+    return node_group_range(row, &group_cells[row->value]).least;
+}
+
+static int64_t most(const struct row *row)
+{
+    return node_group_range(row, &group_cells[row->value]).most;
+}
+
+static void add_each(struct buffer *out, const struct row *row)
+{
+    VECTOR_EACH (const struct node, node, &row_group(row)->nodes) {
+        cell_format(out, &group_cells[row->value], &(struct row){ { node } }, false);
+        buffer_add_char(out, ',');
+    }
+}
+
+static int64_t node_total(const struct row *row)
+{
+    return row_group(row)->nodes.count;
+}
+
+static int64_t cpu_total(const struct row *row)
+{
+    return (int64_t)tally_total(&row_group(row)->cpu_tally);
+}
+
+#define OF_GROUP(member) STORED(PART_NODE_GROUP, node_group, member)
+#define RANGE(path, type, cell)                                                                                        \
+    { path "/minimum", type, { .number = least }, .argument = (cell) },                                                \
+    {                                                                                                                  \
+        path "/maximum", type, { .number = most }, .argument = (cell)                                                  \
+    }
+
+/* clang-format off */
+static const struct member node_group_members[] = {
+    { "port", MEMBER_NUMBER, { OF_NODE(definition.port) } },
+    { "node/state", MEMBER_WORDS, { .text = add_node_states } },
+    { "nodes/allocated", MEMBER_NUMBER, { OF_GROUP(node_tally.allocated) } },
+    { "nodes/idle", MEMBER_NUMBER, { OF_GROUP(node_tally.idle) } },
+    { "nodes/other", MEMBER_NUMBER, { OF_GROUP(node_tally.other) } },
+    { "nodes/total", MEMBER_NUMBER, { .number = node_total } },
+    { "nodes/hostnames", MEMBER_WORDS, { .text = add_each }, .argument = OF_HOSTNAME },
+    { "nodes/addresses", MEMBER_WORDS, { .text = add_each }, .argument = OF_ADDRESS },
+    { "nodes/nodes", MEMBER_WORDS, { .text = add_each }, .argument = OF_NAME },
+    { "cpus/allocated", MEMBER_NUMBER, { OF_GROUP(cpu_tally.allocated) } },
+    { "cpus/idle", MEMBER_NUMBER, { OF_GROUP(cpu_tally.idle) } },
+    { "cpus/other", MEMBER_NUMBER, { OF_GROUP(cpu_tally.other) } },
+    { "cpus/total", MEMBER_NUMBER, { .number = cpu_total } },
+    RANGE("cpus", MEMBER_NUMBER, OF_CPUS),
+    RANGE("cpus/load", MEMBER_NUMBER, OF_LOAD),
+    RANGE("sockets", MEMBER_NUMBER, OF_SOCKETS),
+    RANGE("cores", MEMBER_NUMBER, OF_CORES),
+    RANGE("threads", MEMBER_NUMBER, OF_THREADS),
+    RANGE("disk", MEMBER_NUMBER, OF_DISK),
+    RANGE("memory", MEMBER_NUMBER, OF_MEMORY),
+    RANGE("memory/free", MEMBER_WRAPPED, OF_FREE_MEMORY),
+    { "memory/allocated", MEMBER_NUMBER, { .number = most }, .argument = OF_ALLOCATED_MEMORY },
+    RANGE("weight", MEMBER_NUMBER, OF_WEIGHT),
+    { "features/total", MEMBER_TEXT, { OF_NODE(definition.features) } },
+    { "features/active", MEMBER_TEXT, { .text = node_cell_active_features } },
+    { "gres/total", MEMBER_TEXT, { .text = node_cell_gres } },
+    { "gres/used", MEMBER_TEXT, { .text = node_cell_gres_used } },
+    { "cluster", MEMBER_TEXT, { .text = job_cell_cluster } },
+    { "comment", MEMBER_TEXT, { OF_NODE(comment) } },
+    { "extra", MEMBER_TEXT, { OF_NODE(extra) } },
+    { "reason/description", MEMBER_TEXT, { OF_NODE(reason) } },
+    { "reason/time", MEMBER_NUMBER, { OF_NODE(reason_time) } },
+    { "reason/user", MEMBER_TEXT, { OF_NODE(reason_user) } },
+    { "reservation", MEMBER_TEXT, { OF_NODE(reservation) } },
+    { "partition", MEMBER_OBJECT, .schema = &partition_schema },
+};
+/* clang-format on */
+DEFINE_SCHEMA(node_group, "sinfo");
+
+static void add_reservation_flags(struct buffer *out, const struct row *row)
+{
+    AUTO(buffer) struct buffer text = { 0 };
+    reservation_format_flags(&text, row->parts[0]);
+    AUTO(strings) struct vector flags = strings_split(text.data, ",");
+    VECTOR_EACH (const char, flag, &flags)
+        buffer_format(out, "%.*s,", (int)strcspn(flag, "="), flag);
+}
+
+static void add_reservation_tres(struct buffer *out, const struct row *row)
+{
+    const struct reservation *reservation = row->parts[0];
+    if (reservation->cpu_count)
+        buffer_format(out, "cpu=%u", reservation->cpu_count);
+}
+
+#define OF_RESERVATION(member) STORED(0, reservation, member)
+
+static const struct member reservation_members[] = {
+    { "name", MEMBER_TEXT, { OF_RESERVATION(name) } },
+    { "accounts", MEMBER_TEXT, { OF_RESERVATION(accounts) } },
+    { "core_count", MEMBER_NUMBER, { OF_RESERVATION(core_count) } },
+    { "end_time", MEMBER_WRAPPED, { OF_RESERVATION(end_time) } },
+    { "features", MEMBER_TEXT, { OF_RESERVATION(features) } },
+    { "flags", MEMBER_WORDS, { .text = add_reservation_flags } },
+    { "groups", MEMBER_TEXT, { OF_RESERVATION(groups) } },
+    { "licenses", MEMBER_TEXT, { OF_RESERVATION(licenses) } },
+    { "node_count", MEMBER_NUMBER, { OF_RESERVATION(node_count) } },
+    { "node_list", MEMBER_TEXT, { OF_RESERVATION(node_list) } },
+    { "partition", MEMBER_TEXT, { OF_RESERVATION(partition) } },
+    { "purge_completed/time", MEMBER_WRAPPED, { OF_RESERVATION(purge_seconds) } },
+    { "start_time", MEMBER_WRAPPED, { OF_RESERVATION(start_time) } },
+    { "tres", MEMBER_TEXT, { .text = add_reservation_tres } },
+    { "users", MEMBER_TEXT, { OF_RESERVATION(users) } },
+};
+DEFINE_SCHEMA(reservation, "reservation_info");
+
+static int64_t free_licenses(const struct row *row)
+{
+    const struct license_count *license = row->parts[0];
+    return (int64_t)(license->total - MIN(license->used, license->total));
+}
+
+static const struct member license_members[] = {
+    { "LicenseName", MEMBER_TEXT, { STORED(0, license_count, name) } },
+    { "Total", MEMBER_NUMBER, { STORED(0, license_count, total) } },
+    { "Used", MEMBER_NUMBER, { STORED(0, license_count, used) } },
+    { "Free", MEMBER_NUMBER, { .number = free_licenses } },
+    { "Reserved", MEMBER_NUMBER, { STORED(0, license_count, reserved) } },
+    { "Remote", MEMBER_TRUTH },
+};
+DEFINE_SCHEMA(license, "license");
+
+static void add_pinged(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, ((const struct ping *)row->parts[0])->responding ? "UP" : "DOWN");
+}
+
+static void add_mode(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, ((const struct ping *)row->parts[0])->primary ? "primary" : "backup");
+}
+
+static void add_ping_status(struct buffer *out, const struct row *row)
+{
+    const struct ping *ping = row->parts[0];
+    buffer_add(out, error_code_text(ping->leading      ? ERROR_NONE
+                                    : ping->responding ? ERROR_STANDBY
+                                                       : ERROR_CONTROLLER_UNREACHABLE));
+}
+
+static const struct member ping_members[] = {
+    { "hostname", MEMBER_TEXT, { STORED(0, ping, host) } },
+    { "responding", MEMBER_TRUTH, { STORED(0, ping, responding) } },
+    { "latency", MEMBER_NUMBER, { STORED(0, ping, latency_us) } },
+    { "primary", MEMBER_TRUTH, { STORED(0, ping, primary) } },
+    { "pinged", MEMBER_TEXT, { .text = add_pinged }, .until = 44 },
+    { "mode", MEMBER_TEXT, { .text = add_mode }, .until = 44 },
+    { "status", MEMBER_TEXT, { .text = add_ping_status }, .since = 45 },
+};
+DEFINE_SCHEMA(ping, "controller_ping");
+
+static int64_t mean(uint64_t total, uint64_t count)
+{
+    return count ? (int64_t)(total / count) : 0;
+}
+
+static int64_t mean_call_time(const struct row *row)
+{
+    const struct call_statistics *calls = row->parts[0];
+    return mean(calls->total_us, calls->count);
+}
+
+#define OF_CALLS(member) STORED(0, call_statistics, member)
+
+static const struct member message_calls_members[] = {
+    { "type_id", MEMBER_NUMBER, { OF_CALLS(id) } },
+    { "message_type", MEMBER_TEXT, { OF_CALLS(name) } },
+    { "count", MEMBER_NUMBER, { OF_CALLS(count) } },
+    { "queued", MEMBER_NUMBER },
+    { "dropped", MEMBER_NUMBER },
+    { "cycle_last", MEMBER_NUMBER },
+    { "cycle_max", MEMBER_NUMBER },
+    { "total_time", MEMBER_NUMBER, { OF_CALLS(total_us) } },
+    { "average_time", MEMBER_WRAPPED, { .number = mean_call_time } },
+};
+static DEFINE_SCHEMA(message_calls, "stats_msg_rpc_type");
+
+static const struct member user_calls_members[] = {
+    { "user_id", MEMBER_NUMBER, { OF_CALLS(id) } },
+    { "user", MEMBER_TEXT, { OF_CALLS(name) } },
+    { "count", MEMBER_NUMBER, { OF_CALLS(count) } },
+    { "total_time", MEMBER_NUMBER, { OF_CALLS(total_us) } },
+    { "average_time", MEMBER_WRAPPED, { .number = mean_call_time } },
+};
+static DEFINE_SCHEMA(user_calls, "stats_msg_rpc_user");
+
+static const struct statistics *statistics_of(const struct row *row)
+{
+    return row->parts[0];
+}
+
+static void each_message_type(const struct row *row, struct item_sink *sink)
+{
+    VECTOR_EACH (const struct call_statistics, calls, &statistics_of(row)->by_message)
+        item_add(sink, &(struct row){ { calls } });
+}
+
+static void each_calling_user(const struct row *row, struct item_sink *sink)
+{
+    VECTOR_EACH (const struct call_statistics, calls, &statistics_of(row)->by_user)
+        item_add(sink, &(struct row){ { calls } });
+}
+
+static int64_t mean_pass_time(const struct row *row)
+{
+    return mean(statistics_of(row)->scheduling.total_us, statistics_of(row)->scheduling.count);
+}
+
+static int64_t mean_pass_depth(const struct row *row)
+{
+    return mean(statistics_of(row)->shapes_considered, statistics_of(row)->scheduling.count);
+}
+
+static int64_t passes_per_minute(const struct row *row)
+{
+    const struct statistics *statistics = statistics_of(row);
+    return mean(statistics->scheduling.count * 60, (uint64_t)MAX(statistics->now - statistics->since, 60));
+}
+
+#define OF_STATISTICS(member) STORED(0, statistics, member)
+
+/* One scheduler does both jobs, so the backfill figures describe the same passes. */
+static const struct member statistics_members[] = {
+    { "req_time", MEMBER_WRAPPED, { OF_STATISTICS(now) } },
+    { "req_time_start", MEMBER_WRAPPED, { OF_STATISTICS(since) } },
+    { "server_thread_count", MEMBER_NUMBER, { OF_STATISTICS(connection_count) } },
+    { "agent_queue_size", MEMBER_NUMBER, { OF_STATISTICS(outbox_length) } },
+    { "agent_count", MEMBER_NUMBER },
+    { "agent_thread_count", MEMBER_NUMBER },
+    { "dbd_agent_queue_size", MEMBER_NUMBER, { OF_STATISTICS(accounting_backlog) } },
+    { "schedule_cycle_max", MEMBER_NUMBER, { OF_STATISTICS(scheduling.max_us) } },
+    { "schedule_cycle_last", MEMBER_NUMBER, { OF_STATISTICS(scheduling.last_us) } },
+    { "schedule_cycle_sum", MEMBER_NUMBER, { OF_STATISTICS(scheduling.total_us) } },
+    { "schedule_cycle_total", MEMBER_NUMBER, { OF_STATISTICS(scheduling.count) } },
+    { "schedule_cycle_mean", MEMBER_NUMBER, { .number = mean_pass_time } },
+    { "schedule_cycle_mean_depth", MEMBER_NUMBER, { .number = mean_pass_depth } },
+    { "schedule_cycle_per_minute", MEMBER_NUMBER, { .number = passes_per_minute } },
+    { "schedule_cycle_depth", MEMBER_NUMBER, { OF_STATISTICS(shapes_considered) } },
+    { "schedule_queue_length", MEMBER_NUMBER, { OF_STATISTICS(jobs_pending) } },
+    { "jobs_submitted", MEMBER_NUMBER, { OF_STATISTICS(jobs_submitted) } },
+    { "jobs_started", MEMBER_NUMBER, { OF_STATISTICS(jobs_started) } },
+    { "jobs_completed", MEMBER_NUMBER, { OF_STATISTICS(jobs_completed) } },
+    { "jobs_canceled", MEMBER_NUMBER, { OF_STATISTICS(jobs_cancelled) } },
+    { "jobs_failed", MEMBER_NUMBER, { OF_STATISTICS(jobs_failed) } },
+    { "jobs_pending", MEMBER_NUMBER, { OF_STATISTICS(jobs_pending) } },
+    { "jobs_running", MEMBER_NUMBER, { OF_STATISTICS(jobs_running) } },
+    { "job_states_ts", MEMBER_WRAPPED, { OF_STATISTICS(now) } },
+    { "bf_backfilled_jobs", MEMBER_NUMBER, { OF_STATISTICS(jobs_backfilled) } },
+    { "bf_last_backfilled_jobs", MEMBER_NUMBER, { OF_STATISTICS(jobs_backfilled) } },
+    { "bf_cycle_counter", MEMBER_NUMBER, { OF_STATISTICS(scheduling.count) } },
+    { "bf_cycle_mean", MEMBER_NUMBER, { .number = mean_pass_time } },
+    { "bf_cycle_sum", MEMBER_NUMBER, { OF_STATISTICS(scheduling.total_us) } },
+    { "bf_cycle_last", MEMBER_NUMBER, { OF_STATISTICS(scheduling.last_us) } },
+    { "bf_cycle_max", MEMBER_NUMBER, { OF_STATISTICS(scheduling.max_us) } },
+    { "bf_depth_mean", MEMBER_NUMBER, { .number = mean_pass_depth } },
+    { "bf_queue_len", MEMBER_NUMBER, { OF_STATISTICS(jobs_pending) } },
+    { "bf_when_last_cycle", MEMBER_WRAPPED, { OF_STATISTICS(scheduling.last_time) } },
+    { "rpcs_by_message_type", MEMBER_OBJECTS, .schema = &message_calls_schema, .items = each_message_type },
+    { "rpcs_by_user", MEMBER_OBJECTS, .schema = &user_calls_schema, .items = each_calling_user },
+};
+DEFINE_SCHEMA(statistics, "stats_msg");

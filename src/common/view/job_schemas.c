@@ -1,0 +1,338 @@
+/* Members without a cell belong to features that Sluice lacks. Typed clients expect them all the same. */
+#include "common/base/base.h"
+#include "common/text/signal_name.h"
+#include "common/view/controller_schemas.h"
+#include "common/view/job_cells.h"
+
+#define IF_SET .absent = ""
+
+static void add_exit_verdict(struct buffer *out, const struct row *row)
+{
+    uint32_t status = (uint32_t)row->value;
+    buffer_add(out, row->value == NO_NUMBER      ? "PENDING"
+                    : exit_status_signal(status) ? "SIGNALED"
+                    : status                     ? "ERROR"
+                                                 : "SUCCESS");
+}
+
+static int64_t exit_signal(const struct row *row)
+{
+    uint32_t signal = row->value == NO_NUMBER ? 0 : exit_status_signal((uint32_t)row->value);
+    return signal ? signal : NO_NUMBER;
+}
+
+static int64_t return_code(const struct row *row)
+{
+    return row->value == NO_NUMBER || exit_signal(row) != NO_NUMBER ? NO_NUMBER
+                                                                    : exit_status_code((uint32_t)row->value);
+}
+
+static void add_signal_name(struct buffer *out, const struct row *row)
+{
+    if (exit_signal(row) != NO_NUMBER)
+        buffer_add(out, string_or(signal_name((uint32_t)exit_signal(row)), ""));
+}
+
+static const struct member exit_code_members[] = {
+    { "status", MEMBER_WORDS, { .text = add_exit_verdict } },
+    { "return_code", MEMBER_WRAPPED, { .number = return_code } },
+    { "signal/id", MEMBER_WRAPPED, { .number = exit_signal } },
+    { "signal/name", MEMBER_TEXT, { .text = add_signal_name } },
+};
+DEFINE_SCHEMA(exit_code, "process_exit_code_verbose");
+
+static int64_t row_value(const struct row *row)
+{
+    return row->value;
+}
+
+static const struct member core_members[] = {
+    { "index", MEMBER_NUMBER, { .number = row_value } },
+    { "status", MEMBER_WORDS, { .absent = "ALLOCATED" } },
+};
+static DEFINE_SCHEMA(core, "job_res_core");
+
+static void each_core(const struct row *row, struct item_sink *sink)
+{
+    BITSET_EACH (core, &((const struct grant *)row->parts[0])->cores)
+        item_add(sink, &(struct row){ .value = core });
+}
+
+static const struct member socket_members[] = {
+    { "index", MEMBER_NUMBER },
+    { "cores", MEMBER_OBJECTS, .schema = &core_schema, .items = each_core },
+};
+static DEFINE_SCHEMA(socket, "job_res_socket");
+
+/* A job's record does not say where the sockets divide, so its cores are numbered across the node, under one. */
+static void one_socket(const struct row *row, struct item_sink *sink)
+{
+    item_add(sink, row);
+}
+
+static const struct member grant_members[] = {
+    { "index", MEMBER_NUMBER, { .number = row_value } },
+    { "name", MEMBER_TEXT, { STORED(0, grant, node) } },
+    { "cpus/count", MEMBER_NUMBER, { STORED(0, grant, cpu_count) } },
+    { "cpus/used", MEMBER_NUMBER },
+    { "memory/used", MEMBER_NUMBER },
+    { "memory/allocated", MEMBER_NUMBER, { STORED(0, grant, memory_mib) } },
+    { "sockets", MEMBER_OBJECTS, .schema = &socket_schema, .items = one_socket },
+};
+static DEFINE_SCHEMA(grant, "job_res_node");
+
+static void each_grant(const struct row *row, struct item_sink *sink)
+{
+    const struct vector *grants = &row_job(row)->grants;
+    for (uint32_t index = 0; job_cell_has_started(row) && index < grants->count; index++)
+        item_add(sink, &(struct row){ { grants->items[index] }, .value = index });
+}
+
+static int64_t held_nodes(const struct row *row)
+{
+    return job_cell_has_started(row) ? row_job(row)->node_count : 0;
+}
+
+static int64_t held_cpus(const struct row *row)
+{
+    return job_cell_has_started(row) ? row_job(row)->cpu_count : 0;
+}
+
+static int64_t is_exclusive(const struct row *row)
+{
+    return row_job(row)->needs->sharing == SHARING_EXCLUSIVE;
+}
+
+static const struct member resources_members[] = {
+    { "select_type", MEMBER_WORDS },
+    { "nodes/count", MEMBER_NUMBER, { .number = held_nodes } },
+    { "nodes/select_type", MEMBER_WORDS },
+    { "nodes/list", MEMBER_TEXT, { .text = job_cell_nodes } },
+    { "nodes/whole", MEMBER_TRUTH, { .number = is_exclusive } },
+    { "nodes/allocation", MEMBER_OBJECTS, .schema = &grant_schema, .items = each_grant },
+    { "cpus", MEMBER_NUMBER, { .number = held_cpus } },
+    { "threads_per_core", MEMBER_WRAPPED, { OF_NEEDS(threads_per_core), IF_SET } },
+};
+static DEFINE_SCHEMA(resources, "job_res");
+
+static void add_states(struct buffer *out, const struct row *row)
+{
+    const struct job *job = row_job(row);
+    buffer_add(out, job_state_name(job->state));
+    if (job_shown_state(job) != job->state)
+        buffer_format(out, ",%s", job_state_name(job_shown_state(job)));
+}
+
+static void add_waiting_tasks(struct buffer *out, const struct row *row)
+{
+    if (row_job(row)->array_tasks.count)
+        job_cell_array_tasks(out, row);
+}
+
+/* A line for each node, as a node's own list has commas. */
+static void add_gres_detail(struct buffer *out, const struct row *row)
+{
+    if (!job_cell_has_started(row))
+        return;
+    VECTOR_EACH (const struct grant, grant, &row_job(row)->grants) {
+        gres_format(out, &grant->gres, true);
+        buffer_add(out, grant->gres.count ? "\n" : "");
+    }
+}
+
+static void add_mail_types(struct buffer *out, const struct row *row)
+{
+    static const char *const names[] = { "BEGIN",     "END",      "FAIL",     "REQUEUE",  "INVALID_DEPENDENCY",
+                                         "TIME=100%", "TIME=90%", "TIME=80%", "TIME=50%", "ARRAY_TASKS" };
+    for (size_t bit = 0; bit < LENGTH_OF(names); bit++) {
+        if (row_job(row)->details->mail_events >> bit & 1) {
+            buffer_separate(out, ",");
+            buffer_add(out, names[bit]);
+        }
+    }
+}
+
+static void add_sharing(struct buffer *out, const struct row *row)
+{
+    static const char *const names[] = { [SHARING_DEFAULT] = "",
+                                         [SHARING_EXCLUSIVE] = "none",
+                                         [SHARING_EXCLUSIVE_USER] = "user",
+                                         [SHARING_OVERSUBSCRIBE] = "oversubscribe",
+                                         [SHARING_EXCLUSIVE_TOPOLOGY] = "topo" };
+    enum sharing sharing = row_job(row)->needs->sharing;
+    buffer_add(out, sharing < LENGTH_OF(names) ? names[sharing] : "");
+}
+
+static void add_flags(struct buffer *out, const struct row *row)
+{
+    const struct job *job = row_job(row);
+    const struct {
+        bool set;
+        const char *name;
+    } flags[] = {
+        { job->details->kill_on_invalid_dependency == CHOICE_YES, "KILL_INVALID_DEPENDENCY" },
+        { job->details->kill_on_invalid_dependency == CHOICE_NO, "NO_KILL_INVALID_DEPENDENCY" },
+        { job->needs->spread, "SPREAD_JOB" },
+        { job->needs->use_min_nodes, "PREFER_MINIMUM_NODE_COUNT" },
+        { job->het_id != 0, "HETEROGENEOUS_JOB" },
+        { job->needs->task_count != 0, "EXACT_TASK_COUNT_REQUESTED" },
+        { job->needs->cpus_per_task != 0, "EXACT_CPU_COUNT_REQUESTED" },
+        { job->dependencies.count != 0, "DEPENDENT" },
+    };
+    for (size_t index = 0; index < LENGTH_OF(flags); index++) {
+        if (flags[index].set) {
+            buffer_separate(out, ",");
+            buffer_add(out, flags[index].name);
+        }
+    }
+}
+
+/* clang-format off */
+static const struct member job_members[] = {
+    { "account", MEMBER_TEXT, { OF_NEEDS(account) } },
+    { "accrue_time", MEMBER_WRAPPED, { OF_JOB(eligible_time) } },
+    { "admin_comment", MEMBER_TEXT, { OF_DETAILS(admin_comment) } },
+    { "allocating_node", MEMBER_TEXT, { OF_DETAILS(submit_host) } },
+    { "array_job_id", MEMBER_WRAPPED, { OF_JOB(array_id) } },
+    { "array_task_id", MEMBER_WRAPPED, { .number = job_cell_array_task_id } },
+    { "array_max_tasks", MEMBER_WRAPPED, { OF_JOB(array_throttle) } },
+    { "array_task_string", MEMBER_TEXT, { .text = add_waiting_tasks } },
+    { "association_id", MEMBER_NUMBER },
+    { "batch_features", MEMBER_TEXT },
+    { "batch_flag", MEMBER_TRUTH, { .number = job_cell_is_batch } },
+    { "batch_host", MEMBER_TEXT, { OF_JOB(batch_host) } },
+    { "billable_tres", MEMBER_WRAPPED_REAL, { OF_JOB(billing), IF_SET } },
+    { "burst_buffer", MEMBER_TEXT },
+    { "burst_buffer_state", MEMBER_TEXT },
+    { "cluster", MEMBER_TEXT, { .text = job_cell_cluster } },
+    { "cluster_features", MEMBER_TEXT },
+    { "command", MEMBER_TEXT, { OF_DETAILS(command) } },
+    { "comment", MEMBER_TEXT, { OF_DETAILS(comment) } },
+    { "container", MEMBER_TEXT },
+    { "container_id", MEMBER_TEXT },
+    { "contiguous", MEMBER_TRUTH, { OF_NEEDS(contiguous) } },
+    { "core_spec", MEMBER_NUMBER, { OF_NEEDS(specialized_cores) } },
+    { "cores_per_socket", MEMBER_WRAPPED, { OF_NEEDS(cores_per_socket), IF_SET } },
+    { "cpus", MEMBER_WRAPPED, { .number = job_cell_cpu_count } },
+    { "cpus_per_task", MEMBER_WRAPPED, { .number = job_cell_cpus_per_task } },
+    { "cpus_per_tres", MEMBER_TEXT, { .text = job_cell_cpus_per_tres } },
+    { "cron", MEMBER_TEXT },
+    { "current_working_directory", MEMBER_TEXT, { OF_DETAILS(work_directory) } },
+    { "deadline", MEMBER_WRAPPED, { OF_NEEDS(deadline) } },
+    { "dependency", MEMBER_TEXT, { .text = job_cell_dependency } },
+    { "derived_exit_code", MEMBER_OBJECT, { OF_JOB(worst_step_status) }, &exit_code_schema },
+    { "eligible_time", MEMBER_WRAPPED, { .number = job_cell_eligible_time } },
+    { "end_time", MEMBER_WRAPPED, { .number = job_cell_end_time } },
+    { "excluded_nodes", MEMBER_TEXT, { OF_NEEDS(excluded_nodes) } },
+    { "exit_code", MEMBER_OBJECT, { OF_JOB(exit_status) }, &exit_code_schema },
+    { "extra", MEMBER_TEXT, { OF_NEEDS(extra) } },
+    { "failed_node", MEMBER_TEXT, { OF_JOB(failed_node) } },
+    { "features", MEMBER_TEXT, { OF_NEEDS(features) } },
+    { "flags", MEMBER_WORDS, { .text = add_flags } },
+    { "gres_detail", MEMBER_WORDS, { .text = add_gres_detail } },
+    { "group_id", MEMBER_NUMBER, { OF_NEEDS(gid) } },
+    { "group_name", MEMBER_TEXT, { OF_NEEDS(group_name) } },
+    { "het_job_id", MEMBER_WRAPPED, { OF_JOB(het_id) } },
+    { "het_job_id_set", MEMBER_TEXT, { .text = job_cell_het_id_set } },
+    { "het_job_offset", MEMBER_WRAPPED, { OF_JOB(het_offset) } },
+    { "hold", MEMBER_TRUTH, { OF_JOB(hold) } },
+    { "job_id", MEMBER_NUMBER, { OF_JOB(id) } },
+    { "job_resources", MEMBER_OBJECT, .schema = &resources_schema },
+    { "job_state", MEMBER_WORDS, { .text = add_states } },
+    { "last_sched_evaluation", MEMBER_WRAPPED, { .number = job_cell_last_evaluation } },
+    { "licenses", MEMBER_TEXT, { OF_NEEDS(licenses) } },
+    { "licenses_allocated", MEMBER_TEXT, { .text = job_cell_held_licenses }, .since = 43 },
+    { "mail_type", MEMBER_WORDS, { .text = add_mail_types } },
+    { "mail_user", MEMBER_TEXT, { .text = job_cell_mail_user } },
+    { "max_cpus", MEMBER_WRAPPED, { .number = held_cpus } },
+    { "max_nodes", MEMBER_WRAPPED, { OF_NEEDS(max_nodes) } },
+    { "maximum_switch_wait_time", MEMBER_NUMBER, { OF_NEEDS(switches_wait_seconds) } },
+    { "mcs_label", MEMBER_TEXT },
+    { "memory_per_cpu", MEMBER_WRAPPED, { OF_NEEDS(memory_per_cpu_mib), IF_SET } },
+    { "memory_per_node", MEMBER_WRAPPED, { .number = job_cell_memory_per_node } },
+    { "memory_per_tres", MEMBER_TEXT, { .text = job_cell_memory_per_tres } },
+    { "minimum_cpus_per_node", MEMBER_WRAPPED, { .number = job_cell_cpus_per_node } },
+    { "minimum_tmp_disk_per_node", MEMBER_WRAPPED, { OF_NEEDS(tmp_disk_mib) } },
+    { "name", MEMBER_TEXT, { OF_DETAILS(name) } },
+    { "network", MEMBER_TEXT },
+    { "nice", MEMBER_NUMBER, { OF_NEEDS(nice) } },
+    { "node_count", MEMBER_WRAPPED, { .number = job_cell_node_count } },
+    { "nodes", MEMBER_TEXT, { .text = job_cell_nodes } },
+    { "partition", MEMBER_TEXT, { .text = job_cell_partition } },
+    { "pre_sus_time", MEMBER_WRAPPED, { .number = job_cell_time_before_suspension } },
+    { "preempt_time", MEMBER_WRAPPED, { OF_JOB(preempt_time) } },
+    { "prefer", MEMBER_TEXT, { OF_NEEDS(preferred_features) } },
+    { "priority", MEMBER_WRAPPED, { OF_JOB(priority) } },
+    { "qos", MEMBER_TEXT, { OF_NEEDS(qos) } },
+    { "reboot", MEMBER_TRUTH, { OF_DETAILS(reboot) } },
+    { "requeue", MEMBER_TRUTH, { .number = job_cell_may_requeue } },
+    { "required_nodes", MEMBER_TEXT, { OF_NEEDS(required_nodes) } },
+    { "required_switches", MEMBER_NUMBER, { OF_NEEDS(switches) } },
+    { "resize_time", MEMBER_WRAPPED },
+    { "restart_cnt", MEMBER_NUMBER, { OF_JOB(attempt) } },
+    { "resv_name", MEMBER_TEXT, { OF_NEEDS(reservation) } },
+    { "scheduled_nodes", MEMBER_TEXT, { .text = job_cell_planned_nodes } },
+    { "segment_size", MEMBER_NUMBER, { OF_NEEDS(segment_size) }, .since = 43 },
+    { "shared", MEMBER_WORDS, { .text = add_sharing } },
+    { "sockets_per_node", MEMBER_WRAPPED, { OF_NEEDS(sockets_per_node), IF_SET } },
+    { "standard_error", MEMBER_TEXT, { .text = job_cell_error } },
+    { "standard_input", MEMBER_TEXT, { .text = job_cell_input } },
+    { "standard_output", MEMBER_TEXT, { .text = job_cell_output } },
+    { "start_time", MEMBER_WRAPPED, { OF_JOB(start_time) } },
+    { "state_description", MEMBER_TEXT },
+    { "state_reason", MEMBER_TEXT, { .text = job_cell_reason } },
+    { "stderr_expanded", MEMBER_TEXT, { .text = job_cell_error }, .since = 43 },
+    { "stdin_expanded", MEMBER_TEXT, { .text = job_cell_input }, .since = 43 },
+    { "stdout_expanded", MEMBER_TEXT, { .text = job_cell_output }, .since = 43 },
+    { "submit_line", MEMBER_TEXT, { OF_DETAILS(submit_line) }, .since = 44 },
+    { "submit_time", MEMBER_WRAPPED, { OF_JOB(submit_time) } },
+    { "suspend_time", MEMBER_WRAPPED, { OF_JOB(suspend_time) } },
+    { "system_comment", MEMBER_TEXT, { OF_JOB(failure) } },
+    { "tasks", MEMBER_WRAPPED, { .number = job_cell_task_count } },
+    { "tasks_per_core", MEMBER_WRAPPED, { OF_NEEDS(tasks_per_core), IF_SET } },
+    { "tasks_per_node", MEMBER_WRAPPED, { OF_NEEDS(tasks_per_node) } },
+    { "tasks_per_socket", MEMBER_WRAPPED, { OF_NEEDS(tasks_per_socket), IF_SET } },
+    { "tasks_per_tres", MEMBER_WRAPPED, { OF_NEEDS(tasks_per_gpu) } },
+    { "threads_per_core", MEMBER_WRAPPED, { OF_NEEDS(threads_per_core), IF_SET } },
+    { "time_limit", MEMBER_WRAPPED, { .number = job_cell_time_limit } },
+    { "time_minimum", MEMBER_WRAPPED, { OF_NEEDS(time_min_minutes) } },
+    { "tres_alloc_str", MEMBER_TEXT, { .text = job_cell_allocated_tres } },
+    { "tres_bind", MEMBER_TEXT, { .text = job_cell_tres_bind } },
+    { "tres_freq", MEMBER_TEXT },
+    { "tres_per_job", MEMBER_TEXT, { .text = job_cell_tres_per_job } },
+    { "tres_per_node", MEMBER_TEXT, { .text = job_cell_tres_per_node } },
+    { "tres_per_socket", MEMBER_TEXT, { .text = job_cell_tres_per_socket } },
+    { "tres_per_task", MEMBER_TEXT, { .text = job_cell_tres_per_task } },
+    { "tres_req_str", MEMBER_TEXT, { .text = job_cell_requested_tres } },
+    { "user_id", MEMBER_NUMBER, { OF_NEEDS(uid) } },
+    { "user_name", MEMBER_TEXT, { OF_NEEDS(user_name) } },
+    { "wckey", MEMBER_TEXT, { OF_DETAILS(wckey) } },
+};
+/* clang-format on */
+DEFINE_SCHEMA(job, "job_info");
+
+static const struct member job_state_members[] = {
+    { "job_id", MEMBER_TEXT, { .text = job_cell_id } },
+    { "state", MEMBER_WORDS, { .text = add_states } },
+};
+DEFINE_SCHEMA(job_state, "job_state");
+
+static const struct member step_members[] = {
+    { "id", MEMBER_TEXT, { .text = step_cell_id } },
+    { "name", MEMBER_TEXT, { OF_STEP(name) } },
+    { "cluster", MEMBER_TEXT, { .text = job_cell_cluster } },
+    { "nodes", MEMBER_TEXT, { OF_STEP(node_list) } },
+    { "number_cpus", MEMBER_NUMBER, { OF_STEP(cpu_count) } },
+    { "number_tasks", MEMBER_NUMBER, { OF_STEP(task_count) } },
+    { "partition", MEMBER_TEXT, { OF_STEP(partition) } },
+    { "run_time", MEMBER_WRAPPED, { .number = step_cell_time_used } },
+    { "srun_host", MEMBER_TEXT, { OF_STEP(client_host) } },
+    { "srun_pid", MEMBER_NUMBER, { OF_STEP(client_pid) } },
+    { "start_time", MEMBER_WRAPPED, { OF_STEP(start_time) } },
+    { "state", MEMBER_WORDS, { .text = step_cell_state } },
+    { "submit_line", MEMBER_TEXT, { OF_STEP(submit_line) } },
+    { "time_limit", MEMBER_WRAPPED, { .number = step_cell_time_limit } },
+    { "tres_alloc_str", MEMBER_TEXT, { .text = step_cell_tres } },
+    { "user_id", MEMBER_NUMBER, { OF_STEP(uid) } },
+};
+DEFINE_SCHEMA(step, "step_info");
