@@ -58,7 +58,7 @@ bool client_take_command(struct stepd *stepd, struct link *link, const struct me
     AUTO(terminal_value) struct terminal terminal = { 0 };
     struct task_signal order = { 0 };
     if (message_get(message, &message_task_input, &input, NULL) == 0)
-        input_take(stepd, link, message->call, &input.data);
+        input_take(stepd, link, message->call, &input);
     else if (message_get(message, &message_task_resize, &terminal, NULL) == 0)
         output_resize_terminal(stepd, &terminal);
     else if (message_get(message, &message_task_signal, &order, NULL) == 0)

@@ -10,7 +10,7 @@
 #define END_OF_FILE_KEY "\004"
 
 struct piece {
-    struct buffer data;
+    struct task_input input;
     struct link *sender; /* NULL once it has gone */
     uint32_t call;
 };
@@ -66,7 +66,8 @@ static void pump(struct stepd *stepd)
         struct piece *piece = input->pieces.items[0];
         bool taken = true, heard = false;
         for (uint32_t index = 0; index < stepd->task_count; index++)
-            taken &= feed(&input->inlets[index], &piece->data);
+            if (!piece->input.one_rank || piece->input.rank == stepd->tasks[index].rank)
+                taken &= feed(&input->inlets[index], &piece->input.data);
         if (!taken)
             return;
         for (uint32_t index = 0; index < stepd->task_count; index++) {
@@ -75,7 +76,7 @@ static void pump(struct stepd *stepd)
         }
         if (piece->sender)
             link_reply(piece->sender, &message_task_input, piece->call, &(struct task_input_taken){ heard });
-        buffer_cleanup(&piece->data);
+        task_input_clear(&piece->input);
         free(vector_remove_at(&input->pieces, 0));
     }
 }
@@ -120,14 +121,15 @@ void input_disconnect(struct stepd *stepd, const struct task *task)
     pump(stepd);
 }
 
-void input_take(struct stepd *stepd, struct link *sender, uint32_t call, struct buffer *data)
+void input_take(struct stepd *stepd, struct link *sender, uint32_t call, struct task_input *taken)
 {
     if (!stepd->input || stepd->input->pieces.count >= PIECES_MAX) {
         link_reply(sender, &message_task_input, call, NULL);
         return;
     }
     struct piece *piece = NEW(struct piece);
-    *piece = (struct piece){ STEAL(*data), sender, call };
+    *piece = (struct piece){ *taken, sender, call };
+    taken->data = (struct buffer){ 0 };
     vector_add(&stepd->input->pieces, piece);
     pump(stepd);
 }

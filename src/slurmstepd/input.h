@@ -9,5 +9,5 @@ int input_connect(struct stepd *stepd, struct task *task, struct error *err);
 void input_disconnect(struct stepd *stepd, const struct task *task);
 
 /* Takes over the data, and answers the call when each task has taken it or has stopped reading. */
-void input_take(struct stepd *stepd, struct link *sender, uint32_t call, struct buffer *data);
+void input_take(struct stepd *stepd, struct link *sender, uint32_t call, struct task_input *taken);
 void input_forget_sender(struct stepd *stepd, const struct link *sender);

@@ -18,6 +18,7 @@ struct feeder {
     uv_poll_t *poll; /* NULL for a file, which is always ready */
     uv_timer_t *timer;
     uint32_t absent_count;
+    struct feeding feeding;
     struct map readers, busy; /* of struct link */
     bool ended;
 };
@@ -31,7 +32,8 @@ static void on_timer(uv_timer_t *timer)
 
 static void send_piece(struct feeder *feeder)
 {
-    AUTO(task_input_value) struct task_input input = { 0 };
+    AUTO(task_input_value)
+    struct task_input input = { .one_rank = feeder->feeding.one_rank, .rank = feeder->feeding.rank };
     ssize_t got = read(feeder->descriptor, buffer_reserve(&input.data, PIECE_SIZE), PIECE_SIZE);
     if (got < 0 && (errno == EAGAIN || errno == EINTR || (errno == EIO && isatty(feeder->descriptor)))) {
         uv_timer_start(feeder->timer, on_timer, errno == EIO ? BACKGROUND_RETRY_MS : 0, 0);
@@ -41,6 +43,8 @@ static void send_piece(struct feeder *feeder)
         log_error("cannot read the input: %s", strerror(errno));
     buffer_commit(&input.data, (size_t)MAX(got, 0));
     feeder->ended = got <= 0;
+    if (feeder->ended && feeder->feeding.guest)
+        return;
     AUTO(buffer) struct buffer message = { 0 };
     message_put(&message, &message_task_input, INPUT_CALL, 0, &input);
     MAP_EACH (struct link, link, &feeder->readers) {
@@ -64,10 +68,10 @@ static void want_more(struct feeder *feeder)
         send_piece(feeder);
 }
 
-struct feeder *feeder_new(uv_loop_t *loop, int descriptor, uint32_t node_count)
+struct feeder *feeder_new(uv_loop_t *loop, int descriptor, uint32_t node_count, struct feeding feeding)
 {
     struct feeder *feeder = NEW(struct feeder);
-    *feeder = (struct feeder){ descriptor, NEW(uv_poll_t), timer_new(loop, feeder), node_count };
+    *feeder = (struct feeder){ descriptor, NEW(uv_poll_t), timer_new(loop, feeder), node_count, feeding };
     int flags = fcntl(descriptor, F_GETFL);
     if (uv_poll_init(loop, feeder->poll, descriptor) < 0)
         free(STEAL(feeder->poll));

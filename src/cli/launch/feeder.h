@@ -6,8 +6,14 @@
 
 struct feeder;
 
+struct feeding {
+    bool guest; /* the end of our input is not the end of the tasks' */
+    bool one_rank;
+    uint32_t rank;
+};
+
 /* Reads nothing until each of `node_count` nodes has been added, so that none misses the beginning. */
-struct feeder *feeder_new(uv_loop_t *loop, int descriptor, uint32_t node_count);
+struct feeder *feeder_new(uv_loop_t *loop, int descriptor, uint32_t node_count, struct feeding feeding);
 void feeder_free(struct feeder *feeder); /* accepts NULL */
 
 /* These accept a NULL feeder. */

@@ -1,9 +1,9 @@
 /* sbcast: copies a file to each node of a job. */
 #include "cli/launch/allocation.h"
 #include "cli/launch/file_broadcast.h"
+#include "cli/launch/visit.h"
 #include "common/base/base.h"
 #include "common/net/client.h"
-#include "common/net/job_client.h"
 #include "common/text/command_line.h"
 #include "common/text/number.h"
 
@@ -56,14 +56,10 @@ static int find_step(const struct configuration *configuration, const char *name
                      struct error *err)
 {
     AUTO(client) struct client client = client_of(configuration);
-    AUTO(job_query_value) struct job_query query = { .steps = true, .brief = true, .hidden_partitions = true };
-    if (job_selectors_parse(name, &query.filter.selectors, err) < 0 ||
-        client_query_jobs(&client, &query, page, err) < 0)
+    AUTO(job_selector_list) struct vector selectors = { 0 };
+    if (job_selectors_parse(name, &selectors, err) < 0 ||
+        visit_find_steps(&client, selectors.items[0], true, page, err) < 0)
         return -1;
-    const struct job_selector *selector = query.filter.selectors.items[0];
-    for (uint32_t index = page->steps.count; index-- > 0;)
-        if (((const struct step *)page->steps.items[index])->key.step_id != selector->step_id)
-            step_free(vector_remove_at(&page->steps, index));
     return page->steps.count ? 0 : error_refuse(err, ERROR_INVALID_JOB, "Step %s is not running.", name);
 }
 

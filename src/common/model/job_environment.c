@@ -76,12 +76,17 @@ static void put_count(const struct writer *writer, const char *name, uint64_t va
         put_number(writer, name, value);
 }
 
+static bool counts_tasks(const struct job *job)
+{
+    return job->needs->task_count || job->needs->tasks_per_node || job->needs->tasks_per_gpu;
+}
+
 static void put_needs(const struct writer *writer, const struct job *job)
 {
     const struct job_needs *needs = job->needs;
-    bool counts_tasks = needs->task_count || needs->tasks_per_node || needs->tasks_per_gpu;
-    put_count(writer, "NTASKS", counts_tasks ? job->task_count : 0);
-    put_count(writer, "NPROCS", counts_tasks ? job->task_count : 0);
+
+    put_count(writer, "NTASKS", counts_tasks(job) ? job->task_count : 0);
+    put_count(writer, "NPROCS", counts_tasks(job) ? job->task_count : 0);
     put_count(writer, "NTASKS_PER_NODE", needs->tasks_per_node);
     put_count(writer, "CPUS_PER_TASK", needs->cpus_per_task);
     if (needs->memory_per_node_mib == MEMORY_ALL)
@@ -187,7 +192,8 @@ struct job_share *job_share_of(const struct job *job)
     AUTO(numbers) struct numbers tasks = { 0 };
     VECTOR_EACH (const struct grant, grant, &job->grants) {
         numbers_add(&cpus, grant->cpu_count);
-        numbers_add(&tasks, grant->task_count);
+        numbers_add(&tasks, counts_tasks(job) ? grant->task_count
+                                              : MAX(grant->cpu_count / MAX(job->needs->cpus_per_task, 1), 1));
     }
     struct job_share *share = NEW(struct job_share);
     *share = (struct job_share){ .job = job_copy(job),

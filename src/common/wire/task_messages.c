@@ -75,6 +75,8 @@ DEFINE_RECORD(task_output);
 
 static const struct field task_input_fields[] = {
     FIELD(task_input, 1, data),
+    FIELD(task_input, 2, one_rank),
+    FIELD(task_input, 3, rank),
 };
 DEFINE_RECORD(task_input);
 

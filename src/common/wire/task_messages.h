@@ -118,6 +118,8 @@ extern const struct message_type message_task_output;
 /* A call, answered once the node's tasks have taken it. Waiting for that bounds memory without holding up signals. */
 struct task_input {
     struct buffer data; /* empty at the end */
+    bool one_rank;
+    uint32_t rank;
 };
 DECLARE_RECORD(task_input);
 
