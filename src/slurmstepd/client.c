@@ -113,7 +113,8 @@ static void on_closed(void *context, struct link *link, const struct error *why)
         AUTO(memory)
         char *failure =
             string_format("%s %s srun: %s", stepd->node, client->ready ? "lost" : "cannot reach", why->message);
-        life_fail(stepd, OUTCOME_CLIENT_LOST, failure);
+        life_set_outcome(stepd, OUTCOME_CLIENT_LOST, failure);
+        life_terminate(stepd);
     }
 }
 

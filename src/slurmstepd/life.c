@@ -203,10 +203,16 @@ void life_resume(struct stepd *stepd)
 
 /* Ending */
 
+static bool failed_to_start(const struct stepd *stepd)
+{
+    return stepd->result.outcome == OUTCOME_NOT_STARTED || stepd->result.outcome == OUTCOME_NODE_FAULT;
+}
+
 static void finish_task(struct stepd *stepd, struct task *task)
 {
     output_drain_task(stepd, task);
-    output_publish(stepd, &message_task_exit, &(struct task_exit){ task->rank, task->status, task->out_of_memory });
+    if (!failed_to_start(stepd))
+        output_publish(stepd, &message_task_exit, &(struct task_exit){ task->rank, task->status, task->out_of_memory });
     stepd->unfinished_count--;
 }
 
@@ -270,7 +276,7 @@ static void note_memory_kills(struct stepd *stepd)
 static void begin_parting(struct stepd *stepd)
 {
     struct step_result *result = &stepd->result;
-    bool unstarted = result->outcome == OUTCOME_NOT_STARTED || result->outcome == OUTCOME_NODE_FAULT;
+    bool unstarted = failed_to_start(stepd);
     output_finish(stepd);
     note_memory_kills(stepd);
     meter_finish(stepd, &result->usage);
