@@ -27,12 +27,6 @@ void ledger_cleanup(struct ledger *ledger)
     free(ledger->booked.items);
 }
 
-static bool heeded(const struct claim *claim, const struct outlook *outlook)
-{
-    return (claim->kind & outlook->heeded_kinds) && claim->owner != outlook->exempt &&
-           (claim->kind < CLAIM_PLAN || claim->order < outlook->plans_ahead);
-}
-
 static void limit_to_moment(const struct ledger *ledger, const struct outlook *outlook, int64_t moment,
                             struct amount *available)
 {
@@ -46,7 +40,7 @@ static void limit_to_moment(const struct ledger *ledger, const struct outlook *o
             used.of[part] += claim->amount.of[part];
     }
     CLAIMS_EACH (claim, &ledger->booked)
-        if (claim->start <= moment && moment < claim->end && heeded(claim, outlook))
+        if (claim->start <= moment && moment < claim->end && outlook_heeds(outlook, claim))
             for (uint32_t part = 0; part < ledger->width; part++)
                 used.of[part] += claim->amount.of[part];
     for (uint32_t part = 0; part < ledger->width; part++)
@@ -61,20 +55,22 @@ void ledger_available(const struct ledger *ledger, const struct outlook *outlook
     if (!present)
         limit_to_moment(ledger, outlook, outlook->start, ret_amount);
     CLAIMS_EACH (claim, &ledger->booked)
-        if (claim->start < outlook->end && claim->end > outlook->start && heeded(claim, outlook) && ret_amount->of[0])
+        if (claim->start < outlook->end && claim->end > outlook->start && outlook_heeds(outlook, claim) &&
+            ret_amount->of[0])
             limit_to_moment(ledger, outlook, MAX(claim->start, outlook->start), ret_amount);
 }
 
-int64_t ledger_next_change(const struct ledger *ledger, const struct outlook *outlook)
+int64_t ledger_next_change(const struct ledger *ledger, const struct outlook *outlook, bool only_gains)
 {
     int64_t next = TIME_NEVER;
     CLAIMS_EACH (claim, &ledger->held)
         if (held_claim_end(claim, outlook->now) > outlook->start)
             next = MIN(next, held_claim_end(claim, outlook->now));
     CLAIMS_EACH (claim, &ledger->booked) {
-        if (claim->end <= outlook->start || !heeded(claim, outlook))
+        if (claim->end <= outlook->start || !outlook_heeds(outlook, claim))
             continue;
-        next = MIN(next, claim->start < outlook->end ? claim->end : outlook->start + claim->start - outlook->end + 1);
+        next = MIN(next, claim->start < outlook->end || only_gains ? claim->end
+                                                                   : outlook->start + claim->start - outlook->end + 1);
     }
     return next;
 }
@@ -86,9 +82,9 @@ int64_t ledger_slack(const struct ledger *ledger, const struct outlook *outlook)
         if (held_claim_end(claim, outlook->now) <= outlook->start)
             busy_until = MAX(busy_until, held_claim_end(claim, outlook->now));
     CLAIMS_EACH (claim, &ledger->booked) {
-        if (claim->end <= outlook->start && heeded(claim, outlook))
+        if (claim->end <= outlook->start && outlook_heeds(outlook, claim))
             busy_until = MAX(busy_until, claim->end);
-        if (claim->start >= outlook->end && heeded(claim, outlook))
+        if (claim->start >= outlook->end && outlook_heeds(outlook, claim))
             busy_from = MIN(busy_from, claim->start);
     }
     return outlook->start > outlook->now ? outlook->start - busy_until : busy_from - outlook->end;

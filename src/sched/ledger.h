@@ -80,10 +80,17 @@ void ledger_cleanup(struct ledger *ledger);
 
 /* What is free for the whole of the outlook. */
 void ledger_available(const struct ledger *ledger, const struct outlook *outlook, struct amount *ret_amount);
-/* The next start at which that may differ for an outlook of the same length, or TIME_NEVER. */
-int64_t ledger_next_change(const struct ledger *ledger, const struct outlook *outlook);
+/* The next start at which that may differ for an outlook of the same length, or TIME_NEVER. With `only_gains`, at which
+ * it may be more. */
+int64_t ledger_next_change(const struct ledger *ledger, const struct outlook *outlook, bool only_gains);
 /* The idle time that a job would leave beside it: before it if it starts later, and otherwise after it. */
 int64_t ledger_slack(const struct ledger *ledger, const struct outlook *outlook);
+
+static inline bool outlook_heeds(const struct outlook *outlook, const struct claim *booked)
+{
+    return (booked->kind & outlook->heeded_kinds) && booked->owner != outlook->exempt &&
+           (booked->kind < CLAIM_PLAN || booked->order < outlook->plans_ahead);
+}
 
 /* A job that has outlasted its expected end may go at any moment, but has not gone yet. */
 static inline int64_t held_claim_end(const struct claim *claim, int64_t now)

@@ -148,16 +148,22 @@ bool search_at(const struct search *search, struct offers *shares)
 /* A sweep through time, which looks at a machine again only when what it has free changes. */
 
 struct watch {
-    struct heap_member change;
+    struct watch *next; /* of those that change at the same moment */
     struct offer offer;
     bool offering;
+};
+
+struct moment {
+    struct heap_member time;
+    struct watch *watches;
 };
 
 struct sweep {
     struct search *search;
     struct watch *watches;
     uint32_t count;
-    struct heap changes;
+    struct heap moments;
+    struct map moments_by_time;
     struct supply supply;
     uint32_t required_missing;
 };
@@ -165,7 +171,21 @@ struct sweep {
 static void sweep_cleanup(struct sweep *sweep)
 {
     free(sweep->watches);
-    heap_cleanup(&sweep->changes);
+    MAP_EACH (struct moment, moment, &sweep->moments_by_time)
+        free(moment);
+    map_cleanup(&sweep->moments_by_time);
+    heap_cleanup(&sweep->moments);
+}
+
+static void watch_at(struct sweep *sweep, struct watch *watch, int64_t time)
+{
+    struct moment *moment = map_get(&sweep->moments_by_time, (uint64_t)time);
+    if (!moment) {
+        map_put(&sweep->moments_by_time, (uint64_t)time, moment = NEW(struct moment));
+        heap_set(&sweep->moments, &moment->time, time);
+    }
+    watch->next = moment->watches;
+    moment->watches = watch;
 }
 
 static void look_again(struct sweep *sweep, struct watch *watch)
@@ -181,11 +201,9 @@ static void look_again(struct sweep *sweep, struct watch *watch)
         supply_add(&sweep->supply, &watch->offer);
         sweep->required_missing -= required;
     }
-    int64_t next = ledger_next_change(&machine->ledger, &sweep->search->outlook);
+    int64_t next = ledger_next_change(&machine->ledger, &sweep->search->outlook, !watch->offering);
     if (next < TIME_NEVER)
-        heap_set(&sweep->changes, &watch->change, next);
-    else
-        heap_remove(&sweep->changes, &watch->change);
+        watch_at(sweep, watch, next);
 }
 
 static bool select_from_sweep(const struct sweep *sweep, struct offers *shares)
@@ -215,7 +233,7 @@ bool search_earliest(struct search *search, int64_t latest, struct offers *share
         look_again(&sweep, &sweep.watches[sweep.count++]);
     }
     for (uint64_t chances = 0, next_attempt = 0; outlook->start <= latest;) {
-        struct heap_member *change = heap_first(&sweep.changes);
+        struct heap_member *change = heap_first(&sweep.moments);
         bool last = !change || change->key > latest;
         if (!sweep.required_missing && supply_meets(&sweep.supply, demand) && (chances++ >= next_attempt || last)) {
             if (select_from_sweep(&sweep, shares))
@@ -226,8 +244,11 @@ bool search_earliest(struct search *search, int64_t latest, struct offers *share
             break;
         outlook->end += change->key - outlook->start;
         outlook->start = change->key;
-        while ((change = heap_first(&sweep.changes)) && change->key <= outlook->start)
-            look_again(&sweep, CONTAINER_OF(change, struct watch, change));
+        heap_remove(&sweep.moments, change);
+        for (struct watch *watch = CONTAINER_OF(change, struct moment, time)->watches, *next; watch; watch = next) {
+            next = watch->next;
+            look_again(&sweep, watch);
+        }
     }
     return false;
 }

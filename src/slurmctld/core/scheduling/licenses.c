@@ -116,7 +116,7 @@ const struct license_use *licenses_lacking(const struct line *line, const struct
 bool licenses_wait(const struct line *line, struct outlook *outlook)
 {
     for (const struct license_use *use; (use = licenses_lacking(line, outlook));) {
-        int64_t next = ledger_next_change(&use->license->ledger, outlook);
+        int64_t next = ledger_next_change(&use->license->ledger, outlook, true);
         if (next >= TIME_NEVER)
             return false;
         outlook->end += next - outlook->start;

@@ -1,5 +1,6 @@
 /* The scheduler as a module: its settings, and what it makes of the core's events. */
 #include "common/wire/policy_messages.h"
+#include "slurmctld/core/scheduling/explanation.h"
 #include "slurmctld/core/scheduling/inventory.h"
 #include "slurmctld/core/scheduling/licenses.h"
 #include "slurmctld/core/scheduling/pass.h"
@@ -9,7 +10,7 @@
 #include "slurmctld/core/scheduling/queue.h"
 #include "slurmctld/core/scheduling/reservation_requests.h"
 
-#define DEFAULT_PLAN_DEPTH 8
+#define DEFAULT_PLAN_DEPTH 4
 #define DEFAULT_SWITCH_WAIT_SECONDS 300
 #define SETTING_MAX 1000000000
 #define SLICES_FOR_ONE_JOB 16
@@ -273,6 +274,7 @@ static const struct handler handlers[] = {
     { &message_license_query, handle_license_query },
     { &message_topology_query, handle_topology_query },
     { &message_priority_query, handle_priority_query },
+    { &message_job_explain, handle_job_explain },
     { 0 },
 };
 

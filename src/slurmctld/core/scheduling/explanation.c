@@ -1,0 +1,388 @@
+#include "slurmctld/core/scheduling/explanation.h"
+
+#include <stdio.h>
+
+#include "common/text/date.h"
+#include "common/text/duration.h"
+#include "common/text/index_set.h"
+#include "common/text/number.h"
+#include "slurmctld/core/job_access.h"
+#include "slurmctld/core/job_life.h"
+#include "slurmctld/core/partitions.h"
+#include "slurmctld/core/scheduling/feasibility.h"
+#include "slurmctld/core/scheduling/inventory.h"
+#include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/plans.h"
+#include "slurmctld/core/scheduling/queue.h"
+#include "slurmctld/core/scheduling/reasons.h"
+#include "slurmctld/core/scheduling/reservations.h"
+
+#define JOBS_NAMED_MAX 5
+#define JOBS_COUNTED_MAX 100000
+
+/* Phrases */
+
+static struct phrase phrase_of_buffer(struct buffer *text)
+{
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%s", buffer_text(text));
+    buffer_cleanup(text);
+    return phrase;
+}
+
+struct phrase phrase_of_job(const struct job *job)
+{
+    struct buffer text = { 0 };
+    job_format_id(&text, job);
+    return phrase_of_buffer(&text);
+}
+
+struct phrase phrase_of_time(int64_t time)
+{
+    struct buffer text = { 0 };
+    date_format(&text, time, "an unknown time");
+    return phrase_of_buffer(&text);
+}
+
+struct phrase phrase_of_minutes(uint32_t minutes)
+{
+    struct buffer text = { 0 };
+    duration_format_minutes(&text, minutes, DURATION_SHORT);
+    return phrase_of_buffer(&text);
+}
+
+struct phrase phrase_of_size(uint64_t mib)
+{
+    struct buffer text = { 0 };
+    size_format_mib(&text, mib);
+    return phrase_of_buffer(&text);
+}
+
+struct phrase phrase_of_count(uint64_t count, const char *noun)
+{
+    struct buffer text = { 0 };
+    buffer_format(&text, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return phrase_of_buffer(&text);
+}
+
+struct inquiry {
+    struct controller *controller;
+    const struct caller *caller;
+    const struct job *job;
+    struct job_explanation *why;
+};
+
+#define SAY(inquiry, ...) vector_add(&(inquiry)->why->sentences, string_format(__VA_ARGS__))
+
+static void suggest(const struct inquiry *inquiry, const char *option, const char *text, const char *verb,
+                    const char *setting)
+{
+    AUTO(memory) char *command = string_format("scontrol %s%u%s", verb, inquiry->job->id, setting);
+    vector_add(&inquiry->why->remedies, remedy_copy(&(struct remedy){ (char *)option, NULL, (char *)text, command }));
+}
+
+/* Jobs that are not in the queue */
+
+static void explain_dependency(const struct inquiry *inquiry, const struct dependency *dependency)
+{
+    static const char *const conditions[] = {
+        [DEPENDENCY_AFTER] = "start",
+        [DEPENDENCY_AFTER_ANY] = "end",
+        [DEPENDENCY_AFTER_OK] = "end successfully",
+        [DEPENDENCY_AFTER_NOT_OK] = "fail",
+        [DEPENDENCY_AFTER_CORRESPONDING] = "complete its task of the same index",
+    };
+    if (dependency->kind >= DEPENDENCY_SINGLETON) {
+        SAY(inquiry, "It waits for its owner's earlier jobs named %s to end (singleton).",
+            string_or(inquiry->job->details->name, "the same"));
+        return;
+    }
+    const struct job *other = dependency->names_task
+                                  ? job_find_task(inquiry->controller, dependency->job_id, dependency->task_id)
+                                  : job_find(inquiry->controller, dependency->job_id);
+    AUTO(buffer) struct buffer text = { 0 };
+    buffer_format(&text, "It waits%s for job %u", dependency->alternative ? ", as one of several choices," : "",
+                  dependency->job_id);
+    if (dependency->names_task)
+        buffer_format(&text, "_%u", dependency->task_id);
+    buffer_format(&text, " to %s", conditions[dependency->kind]);
+    if (dependency->delay_minutes)
+        buffer_format(&text, ", and %s more", phrase_of_count(dependency->delay_minutes, "minute").text);
+    if (dependency->failed)
+        buffer_add(&text, ", which can no longer happen");
+    if (other && !dependency->whole_array && caller_sees_job(inquiry->controller, inquiry->caller, other)) {
+        buffer_format(&text, "; that job is %s", job_state_name(job_shown_state(other)));
+        if (job_active(other) && other->time_limit_minutes != UNLIMITED)
+            buffer_format(&text, ", until %s at the latest", phrase_of_time(other->end_time).text);
+    }
+    SAY(inquiry, "%s.", text.data);
+}
+
+static void explain_blocker(const struct inquiry *inquiry)
+{
+    const struct job *job = inquiry->job;
+    if (job->hold) {
+        SAY(inquiry, "It is held%s, and will not be scheduled until it is released.",
+            job->hold == HOLD_ADMINISTRATOR ? " by an administrator"
+            : job->hold == HOLD_USER        ? " at its owner's wish"
+                                            : " after a requeue");
+        if (job->failure)
+            SAY(inquiry, "%s", job->failure);
+        suggest(inquiry, NULL, job->hold == HOLD_ADMINISTRATOR ? "An administrator can release it" : "Release it",
+                "release ", "");
+    }
+    for (uint32_t index = 0; index < MIN(job->dependencies.count, JOBS_NAMED_MAX); index++)
+        explain_dependency(inquiry, job->dependencies.items[index]);
+    if (job->dependencies.count > JOBS_NAMED_MAX)
+        SAY(inquiry, "It has %u more such conditions.", job->dependencies.count - JOBS_NAMED_MAX);
+    if (job->dependencies.count)
+        suggest(inquiry, "--dependency", "Without the dependency it would join the queue",
+                "update JobId=", " Dependency=");
+    if (job->begin_time > inquiry->controller->now) {
+        SAY(inquiry, "It may not start before %s (--begin).", phrase_of_time(job->begin_time).text);
+        suggest(inquiry, "--begin", "Without the begin time it would join the queue",
+                "update JobId=", " StartTime=now");
+    }
+    if (job->completing)
+        SAY(inquiry, "It was requeued, and its nodes are still clearing away the last attempt.");
+    if (string_equal(inquiry->why->reason, "JobArrayTaskLimit")) {
+        SAY(inquiry, "Its array may run %s at once, and %u hold nodes.",
+            phrase_of_count(job->array_throttle, "task").text,
+            job_array_find(inquiry->controller, job->array_id)->running_count);
+        suggest(inquiry, "--array", "Lift the array's limit", "update JobId=", " ArrayTaskThrottle=0");
+    }
+    if (!inquiry->why->sentences.count)
+        SAY(inquiry, "Another component of its heterogeneous job is not ready; ask about each of them.");
+}
+
+static void explain_started(const struct inquiry *inquiry)
+{
+    const struct job *job = inquiry->job;
+    const char *id = inquiry->why->job;
+    if (job_finished(job))
+        SAY(inquiry, "Job %s is not waiting: it ended as %s at %s.", id, job_state_name(job->state),
+            phrase_of_time(job->end_time).text);
+    else if (job->state == JOB_SUSPENDED)
+        SAY(inquiry, "Job %s was suspended at %s%s.", id, phrase_of_time(job->suspend_time).text,
+            job->preempt_time ? " for a job that may preempt it, and resumes when its CPUs are free"
+                              : " by an administrator");
+    else if (job->configuring)
+        SAY(inquiry, "Job %s has its nodes, %s, and waits for them to boot or for a prolog to end.", id,
+            job->node_list);
+    else
+        SAY(inquiry, "Job %s is not waiting: it has been running on %s since %s.", id, job->node_list,
+            phrase_of_time(job->start_time).text);
+    if (job->failure)
+        SAY(inquiry, "%s", job->failure);
+}
+
+/* What holds a line */
+
+static void explain_barrier(const struct inquiry *inquiry, struct line *line)
+{
+    const struct partition *partition = line->lane->partition;
+    struct error err = { 0 };
+    if (partition->state == PARTITION_DOWN || partition->state == PARTITION_INACTIVE)
+        SAY(inquiry, "Partition %s is %s, and starts no jobs until an administrator opens it.", partition->name,
+            partition_state_name(partition->state));
+    else if (string_equal(line->barrier, "PartitionTimeLimit"))
+        SAY(inquiry, "Its time limit is %s, and partition %s allows at most %s.",
+            phrase_of_minutes(line->needs.time_limit_minutes).text, partition->name,
+            phrase_of_minutes(partition->max_time_minutes).text);
+    else if (string_equal(line->barrier, "PartitionNodeLimit"))
+        SAY(inquiry, "It needs %s, and a job in partition %s may have from %u to %u.",
+            phrase_of_count(job_needs_node_count(&line->needs), "node").text, partition->name,
+            MAX(partition->min_nodes, 1), MIN(partition->max_nodes, partition->node_count));
+    else if (partition_check_account(partition, &line->needs, &err) < 0 ||
+             licenses_resolve(inquiry->controller->scheduler, line, &err) < 0 ||
+             feasibility_explain(inquiry->controller, line, &err) < 0)
+        SAY(inquiry, "It cannot run as the cluster is configured. %s", string_or(err.hint, err.message));
+}
+
+static void explain_limit(const struct inquiry *inquiry, const struct line *line)
+{
+    struct limit_block block;
+    uint32_t minutes = line_shortest_minutes(inquiry->controller, line, inquiry->controller->now);
+    if (!caller_manages_job(inquiry->controller, inquiry->caller, inquiry->job) &&
+        caller_is_excluded(inquiry->controller, inquiry->caller, "usage"))
+        SAY(inquiry, "A limit of its account or QOS holds it.");
+    else if (line_exceeds_limit(inquiry->controller, line, &line->tres, minutes, &block))
+        SAY(inquiry, "%s", block.explanation);
+    else
+        SAY(inquiry, "With the whole cores or nodes that it would be given, it would exceed the limit %s.",
+            line->limit);
+}
+
+static void explain_license(const struct inquiry *inquiry, const struct license_use *use, const struct outlook *outlook)
+{
+    const struct ledger *ledger = &use->license->ledger;
+    struct amount available;
+    ledger_available(ledger, outlook, &available);
+    SAY(inquiry,
+        "It needs %" PRIu64 " of license %s, and %" PRIu64 " of %" PRIu64 " are free: %" PRIu64
+        " in use by %s, and %" PRIu64 " reserved.",
+        use->count, use->license->name, available.of[0], ledger->capacity.of[0],
+        ledger->capacity.of[0] - ledger->free.of[0], phrase_of_count(ledger->held.count, "job").text,
+        ledger->free.of[0] - available.of[0]);
+}
+
+static void explain_reservation(const struct inquiry *inquiry, const struct line *line, const struct booking *booking)
+{
+    const struct reservation *record = booking ? &booking->record : NULL;
+    bool own = record && string_equal(record->name, line->needs.reservation);
+    if (!record) {
+        SAY(inquiry, "Its reservation, %s, has ended or was deleted.", line->needs.reservation);
+        suggest(inquiry, "--reservation", "Without it the job would queue like any other",
+                "update JobId=", " ReservationName=");
+    } else if (own && !reservation_active(record, inquiry->controller->now)) {
+        SAY(inquiry, "Its reservation, %s, begins at %s.", record->name, phrase_of_time(record->start_time).text);
+    } else if (own) {
+        SAY(inquiry, "Too few of the nodes of its reservation, %s, are in service.", record->name);
+    } else if (caller_is_excluded(inquiry->controller, inquiry->caller, "reservations")) {
+        SAY(inquiry, "Nodes that it needs are reserved for others within its time limit.");
+    } else {
+        SAY(inquiry, "With a time limit of %s it would run into reservation %s, which has %s from %s to %s.",
+            phrase_of_minutes(line->needs.time_limit_minutes).text, record->name, record->node_list,
+            phrase_of_time(record->start_time).text, phrase_of_time(record->end_time).text);
+    }
+}
+
+/* Says whether the state of the nodes has a bearing on it. */
+static bool explain_hindrance(const struct inquiry *inquiry, struct line *line)
+{
+    struct outlook present = line_present_outlook(inquiry->controller, line);
+    const struct booking *booking;
+    if (line->barrier) {
+        explain_barrier(inquiry, line);
+    } else if (line->limit) {
+        explain_limit(inquiry, line);
+    } else if (line->fit->outage) {
+        SAY(inquiry, "Too few of the nodes that could serve it are in service.");
+        return true;
+    } else if (licenses_lacking(line, &present)) {
+        explain_license(inquiry, licenses_lacking(line, &present), &present);
+    } else if (reservations_hindrance(inquiry->controller, line, &booking)) {
+        explain_reservation(inquiry, line, booking);
+    }
+    return false;
+}
+
+/* Its turn */
+
+struct rival {
+    struct rank rank;
+    const struct job *job;
+};
+
+/* Keeps the first few by rank. */
+static void note_rival(struct rival *first, uint32_t *count, struct rival rival)
+{
+    uint32_t place = *count;
+    for (; place && rank_compare(&rival.rank, &first[place - 1].rank) < 0; place--)
+        if (place < JOBS_NAMED_MAX)
+            first[place] = first[place - 1];
+    if (place < JOBS_NAMED_MAX)
+        first[place] = rival;
+    *count = MIN(*count + 1, JOBS_NAMED_MAX);
+}
+
+static void list_jobs_ahead(const struct inquiry *inquiry, const struct line *own, const struct job *leader)
+{
+    struct controller *controller = inquiry->controller;
+    const struct scheduler *scheduler = controller->scheduler;
+    struct rank own_rank = line_rank_of(scheduler, own, leader);
+    struct rival first[JOBS_NAMED_MAX];
+    uint32_t named = 0, counted = 0;
+    VECTOR_EACH (struct line, line, &scheduler->order) {
+        if (rank_compare(&line->rank, &own_rank) >= 0)
+            break;
+        if (!bitset_overlaps(&line->fit->demand.candidates, &own->fit->demand.candidates) ||
+            line_hindrance(controller, line))
+            continue;
+        for (const struct job *job = group_first_job(line->group); job && counted++ < JOBS_COUNTED_MAX;
+             job = queue_next_job(job)) {
+            struct rival rival = { line_rank_of(scheduler, line, job), job };
+            if (job == leader || rank_compare(&rival.rank, &own_rank) >= 0)
+                break;
+            inquiry->why->ahead_count += MAX(index_set_count(&job->array_tasks), 1);
+            if (caller_sees_job(controller, inquiry->caller, job))
+                note_rival(first, &named, rival);
+        }
+    }
+    for (const struct rival *rival = first; rival < first + named; rival++) {
+        const struct plan *plan = plans_find(scheduler, rival->job->id);
+        vector_add(&inquiry->why->ahead,
+                   job_ahead_copy(&(struct job_ahead){ phrase_of_job(rival->job).text, rival->job->needs->user_name,
+                                                       priority_clamp(rival->rank.priority),
+                                                       plan ? MAX(plan->start, controller->now) : 0 }));
+    }
+    if (inquiry->why->ahead_count)
+        SAY(inquiry, "%s%s %s ahead of it for the same nodes; its priority is %u.",
+            counted > JOBS_COUNTED_MAX ? "At least " : "", phrase_of_count(inquiry->why->ahead_count, "job").text,
+            inquiry->why->ahead_count == 1 ? "is" : "are", inquiry->why->priority);
+}
+
+static void explain_queued(const struct inquiry *inquiry, const struct job *leader)
+{
+    struct controller *controller = inquiry->controller;
+    struct line *line;
+    job_pending_reason(controller, leader, &line);
+    if (!line) {
+        SAY(inquiry, "Its partition, %s, no longer exists.", inquiry->job->needs->partition);
+        return;
+    }
+    if (line_hindrance(controller, line)) {
+        string_replace(&inquiry->why->partition, line->lane->partition->name);
+        if (explain_hindrance(inquiry, line))
+            explain_nodes(controller, inquiry->caller, line, inquiry->job, inquiry->why);
+    } else {
+        list_jobs_ahead(inquiry, line, leader);
+        if (leader != inquiry->job && queue_lines_of_job(controller, inquiry->job)->count)
+            line = queue_lines_of_job(controller, inquiry->job)->items[0];
+        string_replace(&inquiry->why->partition, line->lane->partition->name);
+        uint32_t ready = explain_nodes(controller, inquiry->caller, line, inquiry->job, inquiry->why);
+        AUTO(buffer) struct buffer tres = { 0 };
+        tres_format(&tres, &line->tres);
+        SAY(inquiry, "It needs %s for %s, on at least %s; %u could take a part of it now.", tres.data,
+            phrase_of_minutes(line->needs.time_limit_minutes).text,
+            phrase_of_count(line->fit->demand.min_nodes, "node").text, ready);
+        if (!controller->scheduler->settings.backfill && inquiry->why->ahead_count)
+            SAY(inquiry, "Under sched/builtin, no job starts before those ahead of it.");
+    }
+    if (leader->het_id)
+        SAY(inquiry, "All %u components of its heterogeneous job have to start together.", leader->het_size);
+    else
+        explain_remedies(controller, inquiry->caller, line, inquiry->job, inquiry->why);
+}
+
+static const struct job *find_job(const struct controller *controller, const struct job_selector *selector)
+{
+    if (selector->tasks.count)
+        return job_find_task(controller, selector->job_id, index_set_next(&selector->tasks, 0));
+    const struct job *job = job_find(controller, selector->job_id + selector->het_offset);
+    return job && selector->het_offset && job->het_id != selector->job_id ? NULL : job;
+}
+
+int handle_job_explain(struct controller *controller, struct request *request, struct error *err)
+{
+    const struct job *job = find_job(controller, request->body);
+    if (!job || !caller_sees_job(controller, request->caller, job))
+        return error_refuse(err, ERROR_INVALID_JOB, "Jobs are forgotten %u s after they end (MinJobAge); try sacct.",
+                            controller->configuration->min_job_age_seconds);
+    struct job view = job_view(controller, job);
+    struct inquiry inquiry = { controller, request->caller, job, request->reply };
+    bool pending = job->state == JOB_PENDING;
+    record_assign(&job_explanation_type, inquiry.why,
+                  &(struct job_explanation){
+                      phrase_of_job(job).text, job->state, view.reason, (char *)job_partition(job), view.priority,
+                      .expected_start = pending && !job->completing ? view.start_time : 0,
+                      .expected_nodes = pending && !job->completing ? view.node_list : NULL, .now = controller->now });
+    const struct job *leader = job->het_offset ? job_find(controller, job->het_id) : job;
+    if (!pending)
+        explain_started(&inquiry);
+    else if (leader && job_queued(leader))
+        explain_queued(&inquiry, leader);
+    else
+        explain_blocker(&inquiry);
+    return 0;
+}

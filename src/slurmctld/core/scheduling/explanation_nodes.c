@@ -1,0 +1,166 @@
+/* Which nodes fail a job on what. */
+#include "slurmctld/core/job_access.h"
+#include "slurmctld/core/scheduling/explanation.h"
+#include "slurmctld/core/scheduling/placing.h"
+#include "slurmctld/core/scheduling/plans.h"
+#include "slurmctld/core/scheduling/queue.h"
+#include "slurmctld/core/scheduling/reservations.h"
+
+#define DISTINCT_VERDICTS_MAX 16
+
+struct judge {
+    struct controller *controller;
+    const struct caller *caller;
+    const struct spot *spot;
+    struct buffer text; /* of the last verdict */
+};
+
+struct node_class {
+    const char *cause;
+    char *text;
+    struct bitset nodes;
+};
+
+static const char *PRINTF_LIKE(3) rule(struct judge *judge, const char *cause, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_truncate(&judge->text, 0);
+    buffer_format_list(&judge->text, format, arguments);
+    va_end(arguments);
+    return cause;
+}
+
+static uint64_t pools_of_want(const struct gres_want *want, const struct machine *machine, const struct amount *amount)
+{
+    uint64_t count = 0;
+    for (uint32_t pool = 0; pool < machine_pool_count(machine); pool++)
+        count += bitset_has(&want->kinds, machine->pool_kinds[pool]) ? amount->of[AMOUNT_POOLS + pool] : 0;
+    return count;
+}
+
+/* `state` says what the amount is: "free" or "in all". */
+static const char *judge_amount(struct judge *judge, const struct machine *machine, const struct amount *amount,
+                                const char *state)
+{
+    const struct demand *demand = judge->spot->search.rules.demand;
+    struct portion portion;
+    switch (demand_least_portion(demand, machine, amount, &portion)) {
+    case SHORTAGE_GRES: {
+        const struct gres_want *want = &demand->wants[portion.short_want];
+        return rule(judge, "gres", "%" PRIu64 " %s%s%s %s, and it needs %" PRIu64, pools_of_want(want, machine, amount),
+                    want->name, want->type ? ":" : "", string_or(want->type, ""), state,
+                    gres_want_count(want, demand->least_tasks, demand->least_units));
+    }
+    case SHORTAGE_CPUS:
+        if (demand->whole_nodes && machine->has_tenants &&
+            portion.amount.of[AMOUNT_CPUS] <= machine->ledger.capacity.of[AMOUNT_CPUS])
+            return rule(judge, "cpus", "in use, and it needs whole nodes");
+        return rule(judge, "cpus", "%s %s, and it needs %" PRIu64, phrase_of_count(amount->of[AMOUNT_CPUS], "CPU").text,
+                    state, portion.amount.of[AMOUNT_CPUS]);
+    case SHORTAGE_MEMORY:
+        return rule(judge, "memory", "%s of memory %s, and it needs %s%s",
+                    phrase_of_size(amount->of[AMOUNT_MEMORY]).text, state, phrase_of_size(portion.memory_mib).text,
+                    demand->memory_per_node_mib == MEMORY_ALL ? " (all of it; --mem asks for less)" : "");
+    case SHORTAGE_NONE:
+        break;
+    }
+    return NULL;
+}
+
+static const char *judge_suitability(struct judge *judge, const struct machine *machine)
+{
+    const struct demand *demand = judge->spot->search.rules.demand;
+    const struct node *node = machine->node;
+    if (!bitset_has(&demand->features.nodes, machine->position))
+        return rule(judge, "features", "without the features %s", judge->spot->line->needs.features);
+    if (!bitset_has(&demand->candidates, machine->position)) {
+        const char *cause = judge_amount(judge, machine, &machine->ledger.capacity, "in all");
+        return cause ? cause : rule(judge, "excluded", "ruled out by its request");
+    }
+    if (!bitset_has(&judge->spot->search.fleet->open, machine->position))
+        return rule(judge, "unavailable", "%s%s%s",
+                    node->state == NODE_DOWN                 ? "down"
+                    : node->flags & (NODE_DRAIN | NODE_FAIL) ? "drained"
+                                                             : "not ready",
+                    node->reason ? ": " : "", string_or(node->reason, ""));
+    if (!bitset_has(&judge->spot->nodes, machine->position))
+        return rule(judge, "reservation", "not in its reservation");
+    return NULL;
+}
+
+static const char *judge_bookings(struct judge *judge, const struct machine *machine)
+{
+    const struct claim *first = NULL;
+    CLAIMS_EACH (claim, &machine->ledger.booked)
+        if (outlook_heeds(&judge->spot->search.outlook, claim) && claim->start < judge->spot->search.outlook.end &&
+            (!first || claim->start < first->start))
+            first = claim;
+    if (!first)
+        return rule(judge, "user", "kept for another user's jobs");
+    struct phrase start = phrase_of_time(MAX(first->start, judge->controller->now));
+    if (first->kind != CLAIM_PLAN)
+        return rule(judge, "reservation", "reserved from %s", start.text);
+    const struct job *job = job_find(judge->controller, ((const struct plan *)first->owner)->job_id);
+    if (job && caller_sees_job(judge->controller, judge->caller, job))
+        return rule(judge, "planned", "free now, but planned for job %s from %s", phrase_of_job(job).text, start.text);
+    return rule(judge, "planned", "free now, but planned for another job from %s", start.text);
+}
+
+static const char *judge_machine(struct judge *judge, const struct machine *machine)
+{
+    struct offer offer;
+    const char *cause = judge_suitability(judge, machine);
+    if (cause)
+        return cause;
+    if (search_offer(&judge->spot->search, machine, &offer))
+        return judge->spot->search.rules.demand->task_count > offer.tasks
+                   ? rule(judge, "ready", "room for %s", phrase_of_count(offer.tasks, "task").text)
+                   : rule(judge, "ready", "room for it");
+    cause = judge_amount(judge, machine, &machine->ledger.free, "free");
+    return cause ? cause : judge_bookings(judge, machine);
+}
+
+/* Nodes that differ only in their numbers are put together once there are too many kinds to read. */
+static struct node_class *class_for(struct vector *classes, const char *cause, const char *text)
+{
+    AUTO(memory) char *general = string_format("likewise (%s), with other numbers", cause);
+    VECTOR_EACH (struct node_class, class, classes)
+        if (string_equal(class->text, text) || string_equal(class->text, general))
+            return class;
+    struct node_class *class = NEW(struct node_class);
+    *class = (struct node_class){ cause, string_copy(classes->count < DISTINCT_VERDICTS_MAX ? text : general) };
+    vector_add(classes, class);
+    return class;
+}
+
+uint32_t explain_nodes(struct controller *controller, const struct caller *caller, struct line *line,
+                       const struct job *job, struct job_explanation *why)
+{
+    const struct scheduler *scheduler = controller->scheduler;
+    const struct demand *demand = &line->fit->demand;
+    struct rank rank = line_rank_of(scheduler, line, job);
+    AUTO(spot) struct spot spot = { line, job, plans_ahead_of(scheduler, job, &rank), HEED_COMMITMENTS };
+    spot_prepare(controller, &spot, line->fit, &scheduler->fleet.open, controller->now,
+                 line_shortest_minutes(controller, line, controller->now));
+    struct judge judge = { controller, caller, &spot };
+    AUTO(vector) struct vector classes = { 0 };
+    bool only_required = bitset_count(&demand->required) >= demand->wanted_nodes;
+    uint32_t ready = 0;
+    BITSET_EACH (position, only_required ? &demand->required : &line->lane->partition->members) {
+        const char *cause = judge_machine(&judge, &scheduler->fleet.machines[position]);
+        bitset_add(&class_for(&classes, cause, judge.text.data)->nodes, position);
+        ready += string_equal(cause, "ready");
+    }
+    VECTOR_EACH (struct node_class, class, &classes) {
+        AUTO(memory) char *names = nodes_fold(controller, &class->nodes);
+        if (!caller_is_excluded(controller, caller, "nodes"))
+            vector_add(&why->nodes, node_verdict_copy(&(struct node_verdict){ (char *)class->cause, class->text, names,
+                                                                              bitset_count(&class->nodes) }));
+        bitset_cleanup(&class->nodes);
+        free(class->text);
+        free(class);
+    }
+    buffer_cleanup(&judge.text);
+    return ready;
+}
