@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/model/association.h"
+#include "sched/limits.h"
 #include "slurmctld/core/core.h"
 
 extern const struct module accounting_module;
@@ -25,11 +26,6 @@ struct prospect {
     const struct partition *partition;
     uint32_t time_limit_minutes;
     const struct vector *tres; /* of struct tres, without billing */
-};
-
-struct limit_block {
-    const char *reason;    /* "QOSMaxJobsPerUserLimit"; lives for ever */
-    char explanation[256]; /* a sentence with the limit and the usage, for `sluice why` */
 };
 
 /* Whether a limit keeps the job from starting now. The scheduler is woken when a limit or usage changes. */

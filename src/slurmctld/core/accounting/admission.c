@@ -1,0 +1,223 @@
+/* Whether a job may be submitted, and whether it may start, under its association and QOS. */
+#include <stdio.h>
+
+#include "slurmctld/core/accounting/state.h"
+#include "slurmctld/core/partitions.h"
+
+/* A job's QOS and associations, in order of precedence. */
+struct holders {
+    struct limit_holder *items;
+    size_t count;
+};
+
+static void holders_cleanup(struct holders *holders)
+{
+    free(holders->items);
+}
+
+static const struct qos *qos_of(const struct ledger *ledger)
+{
+    return ledger ? ledger->qos : NULL;
+}
+
+static struct holders holders_of(struct payers payers, const struct job_needs *needs)
+{
+    size_t most = 2;
+    for (const struct ledger *level = payers.association; level; level = level->parent)
+        most++;
+    struct holders holders = { NEW_ARRAY(struct limit_holder, most) };
+    bool job_first = qos_has_flag(qos_of(payers.qos), "OverPartQOS");
+    struct ledger *qos[] = { job_first ? payers.qos : payers.partition_qos,
+                             job_first ? payers.partition_qos : payers.qos };
+    for (size_t index = 0; index < LENGTH_OF(qos); index++)
+        if (qos[index])
+            holders.items[holders.count++] = (struct limit_holder){
+                .is_qos = true,
+                .name = qos[index]->qos->name,
+                .limits = &qos[index]->qos->limits,
+                .group = &qos[index]->tally,
+                .user = member_tally_of(&qos[index]->by_user, needs->user_name),
+                .account = member_tally_of(&qos[index]->by_account, needs->account),
+            };
+    for (const struct ledger *level = payers.association; level; level = level->parent)
+        holders.items[holders.count++] = (struct limit_holder){
+            .account_name = level->association->account,
+            .name = level->association->user,
+            .limits = &level->association->limits,
+            .group = &level->tally,
+            .user = &payers.association->tally,
+            .account = &level->tally,
+        };
+    return holders;
+}
+
+static bool is_blocked(struct controller *controller, const struct prospect *prospect, struct payers payers,
+                       struct limit_demand demand, struct limit_block *ret_block)
+{
+    struct tres billing = { (char *)"billing", accounting_billing(controller, prospect->partition, prospect->tres) };
+    AUTO(vector) struct vector tres = vector_copy(prospect->tres);
+    vector_add(&tres, &billing);
+    const struct qos *qos = qos_of(payers.qos);
+    demand.now = controller->now;
+    demand.tres = &tres;
+    demand.time_limit_minutes = prospect->time_limit_minutes;
+    demand.usage_factor = qos ? qos->usage_factor : 1;
+    demand.limit_factor = qos ? qos->limit_factor : 0;
+    demand.safe = controller->accounting->enforce.safe;
+    AUTO(holders) struct holders holders = holders_of(payers, prospect->needs);
+    return limits_block(holders.items, holders.count, &demand, ret_block);
+}
+
+/* Submission */
+
+static int refuse_account(const struct accounting *accounting, const struct job_needs *needs, struct error *err)
+{
+    if (!accounting->tree.count)
+        return error_refuse(err, ERROR_INVALID_ACCOUNT,
+                            "The controller has yet to get the associations from slurmdbd.");
+    if (!needs->account)
+        return error_refuse(err, ERROR_INVALID_ACCOUNT,
+                            "User %s is in no account on this cluster; `sacctmgr add user` adds one.",
+                            needs->user_name);
+    return error_refuse(
+        err, ERROR_INVALID_ACCOUNT,
+        "User %s has no association with account %s in partition %s; `sacctmgr show assoc user=%s` lists "
+        "theirs.",
+        needs->user_name, needs->account, needs->partition, needs->user_name);
+}
+
+static const char *default_qos(const struct accounting *accounting, const struct ledger *association)
+{
+    if (!association)
+        return NORMAL_QOS;
+    const char *chosen = association_default_qos(&accounting->registry, association->association);
+    return chosen ? chosen : association->allowed_qos.count == 1 ? association->allowed_qos.items[0] : NORMAL_QOS;
+}
+
+static int check_qos(const struct accounting *accounting, struct payers payers, const struct job_needs *needs,
+                     struct error *err)
+{
+    if (!payers.qos && accounting->tree.count)
+        return error_refuse(err, ERROR_INVALID_QOS, "There is no QOS %s; `sacctmgr show qos` lists them.", needs->qos);
+    if (accounting->enforce.qos && payers.association &&
+        !strings_contain(&payers.association->allowed_qos, needs->qos)) {
+        AUTO(memory) char *allowed = strings_join(&payers.association->allowed_qos, ", ");
+        return error_refuse(err, ERROR_INVALID_QOS, "In account %s, user %s may not use QOS %s, only: %s.",
+                            needs->account, needs->user_name, needs->qos, string_or(allowed, "none"));
+    }
+    if (qos_has_flag(qos_of(payers.qos), "RequiresReservation") && !needs->reservation)
+        return error_refuse(err, ERROR_INVALID_QOS, "QOS %s is only for jobs that name a reservation.", needs->qos);
+    return 0;
+}
+
+/* A job that leaves its time open gets MaxWall, where the partition's default would be more than it may have. */
+static void default_time_limit(struct payers payers, const struct partition *partition, struct job_needs *needs)
+{
+    AUTO(holders) struct holders holders = holders_of(payers, needs);
+    uint64_t most = limits_in_force(holders.items, holders.count, LIMIT_JOB_WALL);
+    uint32_t usual = partition->default_time_minutes ? partition->default_time_minutes : partition->max_time_minutes;
+    if (most && most < usual) {
+        needs->time_limit_minutes = (uint32_t)most;
+        needs->time_limit_defaulted = false;
+    }
+}
+
+int accounting_resolve(struct controller *controller, struct job_needs *needs, struct error *err)
+{
+    const struct accounting *accounting = controller->accounting;
+    if (!accounting->enabled)
+        return 0;
+    const struct user *user = registry_get(&accounting->registry, ENTITY_USER, needs->user_name);
+    if (!needs->account)
+        string_replace(&needs->account, user_default_account(user, accounting->cluster));
+    if (needs->account)
+        string_lower(needs->account);
+
+    AUTO(vector) struct vector partitions = partitions_named(controller, needs->partition);
+    VECTOR_EACH (const struct partition, partition, &partitions) {
+        const struct ledger *association =
+            ledger_of_user(accounting, needs->account, needs->user_name, partition->name);
+        if (!association && accounting->enforce.associations)
+            return refuse_account(accounting, needs, err);
+        if (!needs->qos)
+            string_replace(&needs->qos, default_qos(accounting, association));
+        string_lower(needs->qos);
+        struct payers payers = payers_of(accounting, needs, partition);
+        if (check_qos(accounting, payers, needs, err) < 0)
+            return -1;
+        if (accounting->enforce.limits && (!needs->time_limit_minutes || needs->time_limit_defaulted))
+            default_time_limit(payers, partition, needs);
+    }
+    return 0;
+}
+
+int accounting_admit(struct controller *controller, const struct job_needs *needs, uint32_t added_jobs,
+                     struct error *err)
+{
+    if (!controller->accounting->enforce.limits)
+        return 0;
+    AUTO(tres_list) struct vector tres = { 0 };
+    job_needs_add_tres(needs, &tres);
+    AUTO(vector) struct vector partitions = partitions_named(controller, needs->partition);
+    VECTOR_EACH (const struct partition, partition, &partitions) {
+        struct payers payers = payers_of(controller->accounting, needs, partition);
+        bool strict = qos_has_flag(qos_of(payers.qos), "DenyOnLimit") ||
+                      qos_has_flag(qos_of(payers.partition_qos), "DenyOnLimit");
+        struct prospect prospect = { needs, partition,
+                                     needs->time_min_minutes ? needs->time_min_minutes : needs->time_limit_minutes,
+                                     &tres };
+        struct limit_demand demand = { strict ? LIMITS_ON_STRICT_SUBMISSION : LIMITS_ON_SUBMISSION,
+                                       .added_jobs = added_jobs };
+        struct limit_block block;
+        if (is_blocked(controller, &prospect, payers, demand, &block)) {
+            error_refuse(err, ERROR_ACCOUNTING_POLICY, "%s", block.explanation);
+            return error_notice(err, "%s", block.reason);
+        }
+    }
+    return 0;
+}
+
+/* Starting and running */
+
+PRINTF_LIKE(3) static bool block_with(struct limit_block *block, const char *reason, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(block->explanation, sizeof block->explanation, format, arguments);
+    va_end(arguments);
+    block->reason = reason;
+    return true;
+}
+
+bool accounting_blocks(struct controller *controller, const struct prospect *prospect, struct limit_block *ret_block)
+{
+    const struct accounting *accounting = controller->accounting;
+    const struct job_needs *needs = prospect->needs;
+    if (!accounting->enforce.associations)
+        return false;
+    struct payers payers = payers_of(accounting, needs, prospect->partition);
+    if (!payers.association)
+        return block_with(ret_block, "InvalidAccount", "User %s has no association with account %s.", needs->user_name,
+                          string_or(needs->account, "(none)"));
+    if (needs->qos &&
+        (!payers.qos || (accounting->enforce.qos && !strings_contain(&payers.association->allowed_qos, needs->qos))))
+        return block_with(ret_block, "InvalidQOS", "User %s may no longer use QOS %s in account %s.", needs->user_name,
+                          needs->qos, needs->account);
+    double threshold = payers.qos ? payers.qos->qos->usage_threshold : 0;
+    double fair_share = threshold > 0 ? accounting_factors(controller, needs).fair_share : 0;
+    if (fair_share < threshold)
+        return block_with(ret_block, "QOSUsageThreshold", "QOS %s needs a fair share of %g, and the user's is %g.",
+                          needs->qos, threshold, fair_share);
+    return accounting->enforce.limits &&
+           is_blocked(controller, prospect, payers, (struct limit_demand){ LIMITS_ON_START }, ret_block);
+}
+
+bool admission_exhausts(struct controller *controller, const struct job *job, struct limit_block *ret_block)
+{
+    AUTO(tres_list) struct vector tres = { 0 };
+    job_add_allocated_tres(job, &tres);
+    struct prospect prospect = { job->needs, partition_find(controller, job->partition), job->time_limit_minutes,
+                                 &tres };
+    return is_blocked(controller, &prospect, payers_of(controller->accounting, job->needs, prospect.partition),
+                      (struct limit_demand){ LIMITS_WHILE_RUNNING }, ret_block);
+}

@@ -1,0 +1,450 @@
+#include "slurmctld/core/accounting/stream.h"
+
+#include <stdio.h>
+
+#include "slurmctld/core/partitions.h"
+#include "slurmctld/core/steps.h"
+
+#define BATCH_BYTES (256 << 10)
+#define WINDOW_BYTES (8 << 20) /* sent and not yet stored */
+#define RESENT_JOBS_PER_SLICE 500
+#define ERASURE_DELAY_MS 5000
+
+struct kept_batch {
+    struct stream_batch batch;
+    struct list_link link;
+};
+
+/* What slurmdbd was last told of a node, or under the name "", of the cluster's size. */
+struct told {
+    char *node;
+    struct buffer event;
+};
+
+struct stream {
+    uint64_t last_sequence;
+    struct list kept; /* of struct kept_batch, in order */
+    uint32_t kept_records;
+
+    struct vector changed_jobs; /* of struct job_record, for the batch being made */
+    struct map changed_runs;    /* the same, by job id and attempt */
+    struct buffer open;         /* the rest of that batch, encoded */
+    uint32_t open_records;
+    struct map told;
+
+    uint64_t peer;
+    bool welcomed;
+    uint64_t sent_sequence;
+    struct kept_batch *next_to_send;
+    size_t bytes_in_flight;
+    uint64_t barrier;
+
+    bool resending; /* all jobs with ids above `resent_id`, to fill a gap; a census follows */
+    uint32_t resent_id;
+
+    /* Batches that slurmdbd has leave the journal with the next change, so that they cost no sync of their own. */
+    uint64_t erased_sequence;
+    uint64_t stored_sequence;
+    struct timer erasure_timer;
+};
+
+struct sequence_key {
+    char text[24];
+};
+
+static struct sequence_key key_of(uint64_t sequence)
+{
+    struct sequence_key key;
+    snprintf(key.text, sizeof key.text, "%" PRIu64, sequence);
+    return key;
+}
+
+struct stream *stream_new(void)
+{
+    return NEW(struct stream);
+}
+
+static void drop_batch(struct stream *stream, struct kept_batch *kept)
+{
+    stream->kept_records -= kept->batch.record_count;
+    list_remove(&stream->kept, &kept->link);
+    stream_batch_clear(&kept->batch);
+    free(kept);
+}
+
+static void told_free(struct told *told)
+{
+    free(told->node);
+    buffer_cleanup(&told->event);
+    free(told);
+}
+
+void stream_free(struct stream *stream)
+{
+    LIST_EACH (struct kept_batch, kept, &stream->kept, link)
+        drop_batch(stream, kept);
+    MAP_EACH (struct told, told, &stream->told)
+        told_free(told);
+    map_cleanup(&stream->told);
+    job_record_list_cleanup(&stream->changed_jobs);
+    map_cleanup(&stream->changed_runs);
+    buffer_cleanup(&stream->open);
+    free(stream);
+}
+
+uint32_t stream_backlog(const struct stream *stream)
+{
+    return stream->kept_records;
+}
+
+static void keep(struct stream *stream, struct stream_batch batch)
+{
+    struct kept_batch *kept = NEW(struct kept_batch);
+    kept->batch = batch;
+    list_append(&stream->kept, &kept->link);
+    stream->kept_records += batch.record_count;
+    stream->last_sequence = MAX(stream->last_sequence, batch.sequence);
+    if (!stream->next_to_send)
+        stream->next_to_send = kept;
+}
+
+int stream_restore(struct controller *controller, const struct stored_change *stored, struct error *err)
+{
+    struct stream *stream = controller->accounting->stream;
+    if (stored->kind == RECORD_STREAM_HEAD) {
+        struct stream_position head = { 0 };
+        if (core_decode(stored, &stream_position_type, &head, err) < 0)
+            return -1;
+        stream->last_sequence = stream->erased_sequence = stream->stored_sequence = head.sequence;
+        return 0;
+    }
+    struct stream_batch batch = { 0 };
+    if (core_decode(stored, &stream_batch_type, &batch, err) < 0)
+        return -1;
+    keep(stream, batch);
+    return 0;
+}
+
+/* Making batches */
+
+static void seal(struct controller *controller)
+{
+    struct stream *stream = controller->accounting->stream;
+    if (!stream->open.length)
+        return;
+    struct stream_batch batch = { stream->last_sequence + 1, STEAL(stream->open_records) };
+    buffer_append(&batch.records, stream->open.data, stream->open.length);
+    buffer_truncate(&stream->open, 0);
+    struct sequence_key key = key_of(batch.sequence);
+    core_save(controller, RECORD_STREAM_BATCH, key.text, &stream_batch_type, &batch);
+    keep(stream, batch);
+}
+
+static void add_record(struct controller *controller, uint32_t tag, const struct record_type *type, const void *record)
+{
+    struct stream *stream = controller->accounting->stream;
+    record_encode_nested(&stream->open, tag, type, record, 0);
+    stream->open_records++;
+    if (stream->open.length >= BATCH_BYTES)
+        seal(controller);
+}
+
+static void add_changed_jobs(struct controller *controller)
+{
+    struct stream *stream = controller->accounting->stream;
+    VECTOR_EACH (const struct job_record, record, &stream->changed_jobs)
+        add_record(controller, STREAM_TAG_JOBS, &job_record_type, record);
+    job_record_list_cleanup(&stream->changed_jobs);
+    map_cleanup(&stream->changed_runs);
+}
+
+static void add_what_only_we_know(const struct controller *controller, const struct job *job, struct job_record *record)
+{
+    const struct accounting *accounting = controller->accounting;
+    const struct partition *partition = partition_find(controller, record->partition);
+    struct payers payers = payers_of(accounting, job->needs, partition);
+    record->association_id = payers.association ? payers.association->association->id : 0;
+    record->qos_id = payers.qos ? payers.qos->qos->id : 0;
+    if (partition && partition->billing_weights)
+        tres_set(&record->requested, "billing", accounting_billing(controller, partition, &record->requested));
+    const struct user *user = registry_get(&accounting->registry, ENTITY_USER, record->user);
+    if (!record->wckey && user && user->default_wckey)
+        record->wckey = string_format("*%s", user->default_wckey);
+}
+
+void stream_add_job(struct controller *controller, const struct job *job)
+{
+    struct stream *stream = controller->accounting->stream;
+    uint64_t run = (uint64_t)job->attempt << 32 | job->id;
+    struct job_record *record = map_get(&stream->changed_runs, run);
+    if (!record) {
+        vector_add(&stream->changed_jobs, record = NEW(struct job_record));
+        map_put(&stream->changed_runs, run, record);
+    }
+    job_record_fill(record, job, controller->configuration->accounting_tres);
+    add_what_only_we_know(controller, job, record);
+}
+
+void stream_add_step(struct controller *controller, const struct job *job, const struct step *step)
+{
+    if (step->hidden || controller->accounting->enforce.no_steps)
+        return;
+    AUTO(step_report_value) struct step_report report = { job->id, step->key.attempt, job->submit_time };
+    step_record_fill(&report.step, step, controller->configuration->accounting_tres);
+    add_record(controller, STREAM_TAG_STEPS, &step_report_type, &report);
+}
+
+/* Nodes */
+
+static void add_event_if_new(struct controller *controller, struct node_event event)
+{
+    struct stream *stream = controller->accounting->stream;
+    struct told *told = map_get_text(&stream->told, string_or(event.node, ""));
+    struct buffer *encoded = &controller->scratch;
+    buffer_truncate(encoded, 0);
+    record_encode(encoded, &node_event_type, &event, 0);
+    if (told && told->event.length == encoded->length &&
+        memcmp(buffer_text(&told->event), buffer_text(encoded), encoded->length) == 0)
+        return;
+    if (!told) {
+        told = NEW(struct told);
+        told->node = string_copy(string_or(event.node, ""));
+        map_put_text(&stream->told, told->node, told);
+    }
+    buffer_truncate(&told->event, 0);
+    buffer_append(&told->event, buffer_text(encoded), encoded->length);
+    event.start_time = controller->now;
+    add_record(controller, STREAM_TAG_EVENTS, &node_event_type, &event);
+}
+
+static void add_node_tres(const struct controller *controller, const struct node *node, struct vector *total)
+{
+    AUTO(tres_list) struct vector tres = { 0 };
+    tres_add(&tres, "cpu", node_effective_cpus(&node->definition));
+    tres_add(&tres, "billing", node_effective_cpus(&node->definition));
+    tres_add(&tres, "mem", node->definition.real_memory_mib);
+    tres_add(&tres, "node", 1);
+    tres_add_gres(&tres, &node->pools, 1);
+    VECTOR_EACH (const struct tres, amount, &tres)
+        if (!strchr(amount->name, '/') ||
+            list_text_contains_fold(controller->configuration->accounting_tres, amount->name))
+            tres_add(total, amount->name, amount->count);
+}
+
+/* A node that is draining counts as out of service once its last job has left. */
+static const char *outage_of(const struct node_entry *entry)
+{
+    const struct node *node = &entry->node;
+    if (node->state == NODE_DOWN)
+        return node->flags & NODE_NOT_RESPONDING ? "DOWN*" : "DOWN";
+    if (entry->holdings.count || node->state == NODE_FUTURE)
+        return NULL;
+    return node->flags & NODE_DRAIN          ? "DRAIN"
+           : node->flags & NODE_FAIL         ? "FAIL"
+           : node->flags & NODE_POWERED_DOWN ? "IDLE~"
+                                             : NULL;
+}
+
+void stream_review_node(struct controller *controller, const struct node_entry *entry)
+{
+    const struct node *node = &entry->node;
+    const char *outage = outage_of(entry);
+    if (!outage) {
+        add_event_if_new(controller, (struct node_event){ .node = node->definition.name });
+        return;
+    }
+    AUTO(tres_list) struct vector tres = { 0 };
+    add_node_tres(controller, node, &tres);
+    add_event_if_new(controller, (struct node_event){ .node = node->definition.name,
+                                                      .state = (char *)outage,
+                                                      .reason = node->reason,
+                                                      .user = node->reason_user,
+                                                      .uid = node->reason_uid,
+                                                      .tres = tres });
+}
+
+void stream_review_layout(struct controller *controller)
+{
+    struct stream *stream = controller->accounting->stream;
+    AUTO(tres_list) struct vector total = { 0 };
+    VECTOR_EACH (const struct node_entry, entry, &controller->nodes) {
+        stream_review_node(controller, entry);
+        if (entry->node.state != NODE_FUTURE)
+            add_node_tres(controller, &entry->node, &total);
+    }
+    add_event_if_new(controller, (struct node_event){ .reason = (char *)"Cluster Registered TRES", .tres = total });
+
+    AUTO(vector) struct vector removed = { 0 };
+    MAP_EACH (struct told, told, &stream->told)
+        if (told->node[0] && !node_find(controller, told->node))
+            vector_add(&removed, told);
+    VECTOR_EACH (struct told, told, &removed) {
+        add_event_if_new(controller, (struct node_event){ .node = told->node });
+        told_free(map_remove_text(&stream->told, told->node));
+    }
+}
+
+/* Filling a gap */
+
+static void add_census(struct controller *controller)
+{
+    AUTO(stream_records_value) struct stream_records records = { .census_time = controller->now };
+    for (const struct job *job = job_after(controller, 0); job; job = job_after(controller, job->id))
+        if (!job_finished(job))
+            numbers_add(&records.census, job->id);
+    add_changed_jobs(controller);
+    record_encode(&controller->accounting->stream->open, &stream_records_type, &records, 0);
+    seal(controller);
+}
+
+bool stream_work(struct controller *controller)
+{
+    struct stream *stream = controller->accounting->stream;
+    for (int count = 0; stream->resending && count < RESENT_JOBS_PER_SLICE; count++) {
+        const struct job *job = job_after(controller, stream->resent_id);
+        if (!job || controller->accounting->enforce.no_jobs) {
+            stream->resending = false;
+            add_census(controller);
+            break;
+        }
+        stream->resent_id = job->id;
+        if (job->state == JOB_PENDING && job->completing)
+            continue;
+        stream_add_job(controller, job);
+        LIST_EACH (struct step_entry, entry, &job_entry_of(job)->steps, link)
+            stream_add_step(controller, job, &entry->step);
+    }
+    return stream->resending;
+}
+
+/* Sending */
+
+static void erase_stored(struct controller *controller, struct timer *timer)
+{
+    struct stream *stream = controller->accounting->stream;
+    timer_cancel(controller, timer);
+    if (stream->erased_sequence == stream->stored_sequence)
+        return;
+    while (stream->erased_sequence < stream->stored_sequence) {
+        struct sequence_key key = key_of(++stream->erased_sequence);
+        core_erase(controller, RECORD_STREAM_BATCH, key.text);
+    }
+    core_save(controller, RECORD_STREAM_HEAD, "head", &stream_position_type,
+              &(struct stream_position){ .sequence = stream->stored_sequence });
+}
+
+void stream_flush(struct controller *controller)
+{
+    struct stream *stream = controller->accounting->stream;
+    add_changed_jobs(controller);
+    seal(controller);
+    if (controller->batch.changes.length)
+        erase_stored(controller, &stream->erasure_timer);
+    if (!stream->welcomed)
+        return;
+    while (stream->next_to_send && stream->bytes_in_flight < WINDOW_BYTES) {
+        const struct stream_batch *batch = &stream->next_to_send->batch;
+        core_send(controller, stream->peer, &message_stream_batch, batch);
+        stream->bytes_in_flight += batch->records.length;
+        stream->sent_sequence = batch->sequence;
+        stream->next_to_send = LIST_ITEM(stream->next_to_send->link.next, struct kept_batch, link);
+    }
+    if (stream->barrier && !stream->resending)
+        core_send(controller, stream->peer, &message_barrier_passed,
+                  &(struct barrier){ STEAL(stream->barrier), stream->last_sequence });
+}
+
+static void forget_up_to(struct controller *controller, uint64_t sequence)
+{
+    struct stream *stream = controller->accounting->stream;
+    LIST_EACH (struct kept_batch, kept, &stream->kept, link) {
+        if (kept->batch.sequence > sequence)
+            break;
+        if (kept->batch.sequence <= stream->sent_sequence)
+            stream->bytes_in_flight -= kept->batch.records.length;
+        stream->stored_sequence = kept->batch.sequence;
+        drop_batch(stream, kept);
+    }
+    stream->erasure_timer.fire = erase_stored;
+    timer_set(controller, &stream->erasure_timer, controller->now_ms + ERASURE_DELAY_MS);
+}
+
+void stream_greet(struct controller *controller)
+{
+    const struct configuration *configuration = controller->configuration;
+    struct stream *stream = controller->accounting->stream;
+    if (!stream->peer)
+        return;
+    AUTO(strings) struct vector tracked = strings_split(configuration->accounting_tres, ", ");
+    core_send(controller, stream->peer, &message_stream_hello,
+              &(struct stream_hello){ controller->accounting->cluster, controller->state_id, controller->options.epoch,
+                                      configuration->controllers, tracked });
+}
+
+void stream_disconnected(struct controller *controller, uint64_t peer)
+{
+    struct stream *stream = controller->accounting->stream;
+    if (stream->peer == peer) {
+        stream->peer = stream->barrier = 0;
+        stream->welcomed = false;
+    }
+}
+
+int handle_database_connected(struct controller *controller, struct request *request, struct error *err)
+{
+    struct stream *stream = controller->accounting->stream;
+    stream_disconnected(controller, stream->peer);
+    stream->peer = request->caller->peer;
+    stream_greet(controller);
+    return 0;
+}
+
+int handle_stream_welcome(struct controller *controller, struct request *request, struct error *err)
+{
+    struct stream *stream = controller->accounting->stream;
+    const struct stream_position *position = request->body;
+    if (request->caller->peer != stream->peer || stream->welcomed)
+        return 0;
+    stream->welcomed = true;
+    stream->sent_sequence = stream->bytes_in_flight = 0;
+
+    /* A position beyond ours is from before our state was restored from a backup, and says nothing of these batches. */
+    bool is_ours = position->state_id == controller->state_id && position->epoch <= controller->options.epoch &&
+                   position->sequence <= stream->last_sequence;
+    uint64_t stored = is_ours ? position->sequence : 0;
+    stream->resending |= stored < stream->stored_sequence;
+    stream->resent_id = 0;
+    if (stored < stream->stored_sequence)
+        log_warning("slurmdbd lacks accounting batches %" PRIu64 " to %" PRIu64
+                    ", which it had confirmed; all jobs that "
+                    "the controller still holds are sent again",
+                    stored + 1, stream->stored_sequence);
+    forget_up_to(controller, stored);
+    stream->next_to_send = LIST_FIRST_ITEM(&stream->kept, struct kept_batch, link);
+
+    if (!stream->resending) {
+        add_census(controller);
+        return 0;
+    }
+    MAP_EACH (struct told, told, &stream->told)
+        buffer_add_char(&told->event, '\0'); /* so that nothing equals it */
+    stream_review_layout(controller);
+    return 0;
+}
+
+int handle_stream_stored(struct controller *controller, struct request *request, struct error *err)
+{
+    const struct stream *stream = controller->accounting->stream;
+    const struct stream_position *position = request->body;
+    if (request->caller->peer == stream->peer && stream->welcomed)
+        forget_up_to(controller, MIN(position->sequence, stream->sent_sequence));
+    return 0;
+}
+
+int handle_barrier(struct controller *controller, struct request *request, struct error *err)
+{
+    struct stream *stream = controller->accounting->stream;
+    if (request->caller->peer == stream->peer)
+        stream->barrier = ((const struct barrier *)request->body)->number;
+    return 0;
+}
