@@ -1,6 +1,7 @@
 #include "common/daemon/program.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -148,4 +149,44 @@ void program_run(uv_loop_t *loop, const struct program *program)
     program_watch(loop, run->pid, on_exited, run);
     if (program->timeout_seconds && program->timeout_seconds != UNLIMITED)
         uv_timer_start(&run->timer, on_timeout, program->timeout_seconds * UINT64_C(1000), 0);
+}
+
+struct series {
+    uv_loop_t *loop;
+    struct program program;
+    struct vector paths, environment;
+    uint32_t next;
+};
+
+static void continue_series(void *context, const char *failure)
+{
+    struct series *series = context;
+    if (!failure && series->next < series->paths.count) {
+        struct vector one = { &series->paths.items[series->next++], 1, 1 };
+        program_run(series->loop, &(struct program){ &one, &series->environment, series->program.timeout_seconds,
+                                                     continue_series, series });
+        return;
+    }
+    series->program.ended(series->program.context, failure);
+    strings_cleanup(&series->paths);
+    strings_cleanup(&series->environment);
+    free(series);
+}
+
+void program_run_each(uv_loop_t *loop, const struct program *program)
+{
+    struct series *series = NEW(struct series);
+    *series = (struct series){ loop, *program, .environment = strings_copy(program->environment) };
+    VECTOR_EACH (const char, pattern, program->arguments) {
+        glob_t matches = { 0 };
+        if (!strpbrk(pattern, "*?["))
+            strings_add(&series->paths, pattern);
+        else if (glob(pattern, 0, NULL, &matches) == 0)
+            for (size_t index = matches.gl_pathc; index-- > 0;)
+                strings_add(&series->paths, matches.gl_pathv[index]);
+        globfree(&matches);
+    }
+    if (!series->paths.count) /* `ended` has to come from the loop all the same */
+        strings_add(&series->paths, "/bin/true");
+    continue_series(series, NULL);
 }

@@ -18,6 +18,9 @@ struct program {
 };
 
 void program_run(uv_loop_t *loop, const struct program *program);
+/* Takes each of `arguments` as a program, or as a pattern whose matches run in reverse order of their names, and runs
+ * one after another up to the first that fails. `ended` must not be NULL. */
+void program_run_each(uv_loop_t *loop, const struct program *program);
 
 /* Starts a process with `descriptors[i]` as its descriptor i; -1 gives /dev/null. Returns its pid, or -1 with errno
  * set. Pass the pid to program_watch(), or wait for it. */

@@ -1,7 +1,7 @@
 /* Between slurmd and the slurmstepd that it starts, and between users and either.
  *
- * slurmd claims a step by creating SPOOL/steps/STATE.JOB.ATTEMPT.STEP exclusively and locking it. slurmstepd inherits
- * the locked file, and with it the claim, for as long as it lives:
+ * slurmd claims a step by creating SPOOL/steps/STATE.JOB.ATTEMPT.STEP.UID exclusively and locking it. slurmstepd
+ * inherits the locked file, and with it the claim, for as long as it lives:
  *
  *     empty          nothing has run, so if no one holds the lock, the launch may be repeated
  *     one byte       slurmstepd is about to run something; from here on the launch is never repeated
@@ -29,7 +29,7 @@ struct stepd_start {
     char *topology;                /* from cpu_map_discover(), if a task plugin needs it */
     char *cgroup_home;             /* what cgroup_prepare_node() returned */
     /* Where slurmstepd may make files and directories whose names begin with this path. Users can pass through its
-     * directory but not list it. slurmd removes whatever is left. */
+     * directory but not list it. slurmstepd removes them, and if it dies, slurmd does. */
     char *scratch_prefix;
     char *log_path;
     uint32_t log_level;

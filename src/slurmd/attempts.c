@@ -1,0 +1,275 @@
+#include "slurmd/attempts.h"
+
+#include <unistd.h>
+
+#include "common/node/cgroup.h"
+
+#define CLEANUP_RETRY_MS 20
+#define CLEANUP_TRIES_MAX 3000
+
+static struct attempt *find(const struct slurmd *slurmd, uint64_t state_id, struct step_key key)
+{
+    LIST_EACH (struct attempt, attempt, &slurmd->attempts, link) {
+        const struct step_presence *own = &attempt->claim.step;
+        if (own->key.job_id == key.job_id && own->key.attempt == key.attempt && own->state_id == state_id)
+            return attempt;
+    }
+    return NULL;
+}
+
+static struct attempt *find_or_add(struct slurmd *slurmd, uint64_t state_id, struct step_key key, uint32_t uid)
+{
+    struct attempt *attempt = find(slurmd, state_id, key);
+    if (attempt)
+        return attempt;
+    attempt = NEW(struct attempt);
+    attempt->slurmd = slurmd;
+    attempt->claim = (struct claim){ { { key.job_id, key.attempt, STEP_OF_ATTEMPT }, state_id }, uid };
+    list_append(&slurmd->attempts, &attempt->link);
+    return attempt;
+}
+
+static bool describes_job(const struct job_share *share)
+{
+    return share->job && share->job->needs && share->job->details && share->job->grants.count;
+}
+
+static struct attempt *attempt_of_share(struct slurmd *slurmd, uint64_t state_id, const struct job_share *share)
+{
+    const struct job *job = share->job;
+    struct attempt *attempt =
+        find_or_add(slurmd, state_id, (struct step_key){ job->id, job->attempt }, job->needs->uid);
+    if (!attempt->share)
+        attempt->share = job_share_copy(share);
+    return attempt;
+}
+
+static struct local_step *find_step(const struct attempt *attempt, uint32_t step_id)
+{
+    VECTOR_EACH (struct local_step, step, &attempt->steps)
+        if (step->claim.step.key.step_id == step_id)
+            return step;
+    return NULL;
+}
+
+/* The end */
+
+static void on_release_acknowledged(void *context, void *reply, const struct error *failure)
+{
+    struct attempt *attempt = context;
+    if (failure)
+        return;
+    while (attempt->steps.count) /* their results went first, so these were refused as no longer of interest */
+        local_step_free(attempt->steps.items[0]);
+    if (attempt->marked)
+        spool_remove(attempt->slurmd->spool, &attempt->claim, false);
+    list_remove(&attempt->slurmd->attempts, &attempt->link);
+    vector_cleanup(&attempt->steps);
+    job_share_free(attempt->share);
+    free(attempt->prolog_failure);
+    free(attempt->epilog_failure);
+    free(attempt);
+}
+
+static void report_release(struct attempt *attempt)
+{
+    const struct step_presence *own = &attempt->claim.step;
+    struct job_released released = { { own->key.job_id, own->key.attempt, 0 }, own->state_id, attempt->epilog_failure };
+    controller_link_report(attempt->slurmd, &message_job_released, &released, on_release_acknowledged, attempt);
+}
+
+static void on_epilog_ended(struct attempt *attempt, const char *failure)
+{
+    attempt->epilog_failure =
+        failure ? string_format("Epilog error (job %u: %s)", attempt->claim.step.key.job_id, failure) : NULL;
+    attempt->phase = ATTEMPT_RELEASED;
+    report_release(attempt);
+}
+
+static void on_retry_closed(uv_handle_t *timer)
+{
+    free(timer);
+}
+
+static void on_retry(uv_timer_t *timer)
+{
+    struct attempt *attempt = timer->data;
+    uv_close((uv_handle_t *)STEAL(attempt->retry), on_retry_closed);
+    attempt_advance(attempt);
+}
+
+static bool is_swept(struct attempt *attempt)
+{
+    struct slurmd *slurmd = attempt->slurmd;
+    if ((!attempt->lost_a_step || orphans_kill(attempt)) &&
+        cgroup_remove(slurmd->cgroup_home, attempt->claim.step.key, true))
+        return true;
+    if (++attempt->cleanup_tries == CLEANUP_TRIES_MAX) {
+        AUTO(memory) char *reason = string_format("Kill task failed (job %u)", attempt->claim.step.key.job_id);
+        controller_link_report(slurmd, &message_node_trouble, &(struct node_trouble){ FAULT_BY_HAND, reason }, NULL,
+                               NULL);
+        return true;
+    }
+    attempt->retry = NEW(uv_timer_t);
+    uv_timer_init(slurmd->loop, attempt->retry);
+    attempt->retry->data = attempt;
+    uv_timer_start(attempt->retry, on_retry, CLEANUP_RETRY_MS, 0);
+    return false;
+}
+
+static void advance_termination(struct attempt *attempt)
+{
+    VECTOR_EACH (const struct local_step, step, &attempt->steps)
+        if (!step->result)
+            return;
+    if (attempt->phase == ATTEMPT_IN_PROLOG || attempt->phase >= ATTEMPT_IN_EPILOG || attempt->retry ||
+        !is_swept(attempt))
+        return;
+    attempt->phase = ATTEMPT_IN_EPILOG;
+    if (!attempt->share || !job_programs_run(attempt, false, on_epilog_ended))
+        on_epilog_ended(attempt, NULL);
+}
+
+void attempt_terminate(struct attempt *attempt, enum job_state verdict)
+{
+    if (!attempt->terminating) {
+        attempt->terminating = true;
+        VECTOR_EACH (struct local_step, step, &attempt->steps) {
+            struct job_order order = { ORDER_KILL, step->claim.step.key, true, .verdict = verdict };
+            if (step->launch)
+                local_step_abandon(step, OUTCOME_EXITED, NULL);
+            else
+                local_step_order(step, &order);
+        }
+    }
+    advance_termination(attempt);
+}
+
+void attempts_terminate(struct slurmd *slurmd, struct job_termination *termination)
+{
+    attempt_terminate(describes_job(&termination->share)
+                          ? attempt_of_share(slurmd, termination->state_id, &termination->share)
+                          : find_or_add(slurmd, termination->state_id, termination->key, 0),
+                      termination->verdict);
+}
+
+/* The beginning */
+
+static void on_prolog_ended(struct attempt *attempt, const char *failure)
+{
+    uint32_t job_id = attempt->claim.step.key.job_id;
+    attempt->phase = ATTEMPT_READY;
+    if (failure) {
+        attempt->prolog_failure = string_format("Prolog error (job %u: %s)", job_id, failure);
+        if (!attempt->steps.count || attempt->terminating) /* else a step's result tells of it */
+            controller_link_report(attempt->slurmd, &message_node_trouble,
+                                   &(struct node_trouble){ FAULT_BY_HAND, attempt->prolog_failure, job_id }, NULL,
+                                   NULL);
+    } else {
+        int marker = spool_claim(attempt->slurmd->spool, &attempt->claim, NULL);
+        if ((attempt->marked = marker >= 0))
+            close(marker);
+    }
+    attempt_advance(attempt);
+}
+
+void attempt_advance(struct attempt *attempt)
+{
+    if (attempt->terminating) {
+        advance_termination(attempt);
+        return;
+    }
+    if (attempt->phase == ATTEMPT_NEW)
+        attempt->phase = job_programs_run(attempt, true, on_prolog_ended) ? ATTEMPT_IN_PROLOG : ATTEMPT_READY;
+    VECTOR_EACH (struct local_step, step, &attempt->steps) {
+        if (!step->launch)
+            continue;
+        const struct job_needs *needs = step->launch->share.job->needs;
+        const struct identity *user = job_users_get(attempt->slurmd, needs->uid, needs->gid);
+        if (attempt->prolog_failure)
+            local_step_abandon(step, OUTCOME_PROLOG_FAILED, attempt->prolog_failure);
+        else if (user && attempt->phase == ATTEMPT_READY)
+            local_step_start(step, user);
+    }
+}
+
+void attempts_prepare(struct slurmd *slurmd, struct job_share *share)
+{
+    if (describes_job(share))
+        attempt_advance(attempt_of_share(slurmd, slurmd->state_id, share));
+}
+
+void attempts_launch(struct slurmd *slurmd, struct step_launch *launch)
+{
+    if (!launch->step || !describes_job(&launch->share) || launch->incarnation != spool_incarnation(slurmd->spool)) {
+        log_error("a launch was malformed or meant for an earlier life of this node, and is passed over");
+        return;
+    }
+    struct attempt *attempt = attempt_of_share(slurmd, launch->state_id, &launch->share);
+    if (attempt->terminating || find_step(attempt, launch->step->key.step_id))
+        return;
+    struct local_step *step = local_step_add(attempt, launch->step->key.step_id);
+    step->launch = memory_copy(launch, sizeof *launch);
+    *launch = (struct step_launch){ 0 };
+    attempt_advance(attempt);
+}
+
+/* In between */
+
+static bool concerns(const struct job_order *order, uint32_t step_id)
+{
+    if (!order->whole_job)
+        return order->key.step_id == step_id;
+    if (order->kind == ORDER_NOTIFY)
+        return step_id == STEP_BATCH;
+    if (order->kind != ORDER_SIGNAL)
+        return true;
+    return step_id == STEP_BATCH ? order->target != SIGNAL_STEPS
+                                 : step_id != STEP_EXTERN && order->target != SIGNAL_BATCH_SHELL;
+}
+
+void attempts_pass_order(struct slurmd *slurmd, const struct job_order *order)
+{
+    const struct attempt *attempt = find(slurmd, slurmd->state_id, order->key);
+    if (attempt)
+        VECTOR_EACH (struct local_step, step, &attempt->steps)
+            if (concerns(order, step->claim.step.key.step_id))
+                local_step_order(step, order);
+}
+
+void attempts_list(const struct slurmd *slurmd, struct vector *presences)
+{
+    LIST_EACH (const struct attempt, attempt, &slurmd->attempts, link) {
+        vector_add(presences, step_presence_copy(&attempt->claim.step));
+        VECTOR_EACH (const struct local_step, step, &attempt->steps)
+            vector_add(presences, step_presence_copy(&step->claim.step));
+    }
+}
+
+void attempts_report_all(struct slurmd *slurmd)
+{
+    LIST_EACH (struct attempt, attempt, &slurmd->attempts, link) {
+        VECTOR_EACH (struct local_step, step, &attempt->steps)
+            local_step_report(step);
+        if (attempt->phase == ATTEMPT_RELEASED)
+            report_release(attempt);
+    }
+}
+
+void attempts_recover(struct slurmd *slurmd)
+{
+    AUTO(vector) struct vector claims = { 0 };
+    spool_list(slurmd->spool, &claims);
+    VECTOR_EACH (struct claim, claim, &claims) {
+        struct attempt *attempt = find_or_add(slurmd, claim->step.state_id, claim->step.key, claim->uid);
+        attempt->phase = ATTEMPT_READY;
+        if (claim->step.key.step_id == STEP_OF_ATTEMPT)
+            attempt->marked = true;
+        else
+            local_step_adopt(local_step_add(attempt, claim->step.key.step_id));
+        free(claim);
+    }
+    if (slurmd->options.clean_start)
+        LIST_EACH (struct attempt, attempt, &slurmd->attempts, link)
+            attempt_terminate(attempt, JOB_NODE_FAIL);
+}

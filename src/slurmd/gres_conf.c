@@ -1,0 +1,280 @@
+#include "slurmd/gres_conf.h"
+
+#include <unistd.h>
+
+#include "common/base/base.h"
+#include "common/conf/node_lines.h"
+#include "common/model/hardware_name.h"
+#include "common/text/hostlist.h"
+#include "common/text/number.h"
+#include "slurmd/gpu_detection.h"
+
+struct gres_line {
+    char *nodes, *name, *type, *files, *multiple_files, *count, *cores, *links, *flags, *detection;
+};
+
+#define ROW(name, member, ...) KEY(gres_line, name, KEY_STRING, member, __VA_ARGS__)
+
+static const struct key line_rows[] = {
+    ROW("NodeName", nodes),
+    ROW("Name", name),
+    ROW("Type", type),
+    ROW("File", files, .old_names = "Files"),
+    ROW("MultipleFiles", multiple_files),
+    ROW("Count", count),
+    ROW("Cores", cores, .old_names = "CPUs"),
+    ROW("Links", links, .old_names = "Link"),
+    ROW("Flags", flags),
+    ROW("AutoDetect", detection),
+};
+static const struct key_table line_keys = { "gres.conf", line_rows, LENGTH_OF(line_rows) };
+
+static void gres_line_cleanup(struct gres_line *line)
+{
+    keys_clear(&line_keys, line);
+}
+
+struct reading {
+    const struct node_definition *node;
+    struct vector *devices;
+    char *detection;
+    bool own_detection; /* a line for this node has overruled the one for all */
+    bool names_gpus;
+};
+
+static bool is_shared(const char *name)
+{
+    return string_equal(name, "shard") || string_equal(name, "mps");
+}
+
+static int parse_links(const char *text, struct numbers *links, struct error *err)
+{
+    AUTO(strings) struct vector counts = strings_split(text, ",");
+    VECTOR_EACH (const char, count, &counts) {
+        int64_t number = 0;
+        if (number_parse_signed(count, -1, 1024, &number, err) < 0)
+            return error_prefix(err, "Links");
+        numbers_add(links, (uint32_t)number);
+    }
+    return 0;
+}
+
+/* Adds a copy of `model` for each path, sharing `total` out among them. */
+static void spread(const struct gres_device *model, const struct vector *paths, uint64_t total, struct vector *devices)
+{
+    for (uint32_t index = 0; index < paths->count; index++) {
+        struct gres_device *device = gres_device_copy(model);
+        device->path = string_copy(paths->items[index]);
+        device->count = total / paths->count + (index < total % paths->count);
+        vector_add(devices, device);
+    }
+}
+
+static int add_line(struct reading *reading, const struct gres_line *line, struct error *err)
+{
+    AUTO(gres_device)
+    struct gres_device *model = gres_device_copy(&(struct gres_device){ line->name, line->type, .flags = line->flags });
+    AUTO(strings) struct vector paths = { 0 };
+    if (hostlist_expand(line->files, &paths, err) < 0 ||
+        hostlist_expand(line->multiple_files, &model->other_paths, err) < 0)
+        return error_prefix(err, "File");
+    if (!paths.count && model->other_paths.count)
+        vector_add(&paths, vector_remove_at(&model->other_paths, 0));
+    uint64_t count = MAX(paths.count, 1);
+    if (line->count && number_parse_scaled(line->count, &count, err) < 0)
+        return error_prefix(err, "Count");
+    if (line->cores && bitset_parse(line->cores, NODE_CPUS_MAX, &model->cores, err) < 0)
+        return error_prefix(err, "Cores");
+    if (parse_links(line->links, &model->links, err) < 0)
+        return -1;
+    if (paths.count && count != paths.count && !is_shared(line->name))
+        return error_set(err, ERROR_CONFIG, NULL, "Count is %" PRIu64 ", and File names %u devices", count,
+                         paths.count);
+
+    reading->names_gpus |= string_equal(line->name, "gpu") && (paths.count || line->count);
+    if (paths.count) {
+        spread(model, &paths, count, reading->devices);
+    } else if (line->count) { /* with neither, the definition says how many there are */
+        model->count = count;
+        vector_add(reading->devices, STEAL(model));
+    }
+    return 0;
+}
+
+static int read_line(void *context, const struct conf_line *text, struct error *err)
+{
+    struct reading *reading = context;
+    AUTO(gres_line) struct gres_line line = { 0 };
+    AUTO(strings) struct vector nodes = { 0 };
+    VECTOR_EACH (const struct setting, setting, &text->settings)
+        if (keys_apply(&line_keys, &line, setting, (struct key_source){ 0 }, err) < 0)
+            return -1;
+    if (line.detection && !gpu_detection_knows(line.detection))
+        return error_set(err, ERROR_CONFIG, NULL,
+                         "AutoDetect: \"%s\" is not one of nvml, nvidia, rsmi, oneapi, nrt, full, off", line.detection);
+    if (!line.name && !line.detection)
+        return error_set(err, ERROR_CONFIG, NULL, "the line has no Name");
+    if (hostlist_expand(line.nodes, &nodes, err) < 0)
+        return -1;
+    if (line.nodes && !strings_contain(&nodes, reading->node->name))
+        return 0;
+    if (line.detection && (line.nodes || !reading->own_detection)) {
+        string_replace(&reading->detection, line.detection);
+        reading->own_detection = line.nodes != NULL;
+    }
+    string_lower(line.name);
+    return line.name ? add_line(reading, &line, err) : 0;
+}
+
+static uint64_t count_devices(const struct vector *devices, const char *name, const char *type)
+{
+    uint64_t count = 0;
+    VECTOR_EACH (const struct gres_device, device, devices)
+        if (string_equal(device->name, name) && (!type || string_equal_fold(device->type, type)))
+            count += device->count;
+    return count;
+}
+
+/* The definition's type for the model, if it has one that is a part of the model's name, and else the short name. */
+static char *type_of(const char *model, const struct vector *defined)
+{
+    char *short_name = hardware_name_of_gpu(model);
+    AUTO(memory) char *joined = string_copy(string_or(model, ""));
+    for (char *blank; (blank = strchr(joined, ' '));)
+        *blank = '_';
+    VECTOR_EACH (const struct gres, gres, defined) {
+        if (string_equal(gres->name, "gpu") && gres->type && !string_equal_fold(gres->type, short_name) &&
+            strcasestr(joined, gres->type)) {
+            free(short_name);
+            return string_copy(gres->type);
+        }
+    }
+    return short_name;
+}
+
+/* gres.conf has the last word on the GPUs that it lists, and detection adds what it leaves open. */
+static void merge_detected(struct vector *devices, struct vector *detected, const struct vector *defined, bool listed)
+{
+    VECTOR_EACH (struct gres_device, gpu, detected) {
+        AUTO(memory) char *model = gpu->type;
+        gpu->type = type_of(model, defined);
+        if (!listed)
+            vector_add(devices, gres_device_copy(gpu));
+        for (uint32_t index = 0; listed && index < devices->count; index++) {
+            struct gres_device *device = devices->items[index];
+            if (!string_equal(device->name, "gpu") || !string_equal(device->path, gpu->path))
+                continue;
+            string_replace(&device->vendor, gpu->vendor);
+            string_replace(&device->uuid, gpu->uuid);
+            if (bitset_empty(&device->cores))
+                bitset_assign(&device->cores, &gpu->cores);
+        }
+    }
+}
+
+static void drop_missing(struct vector *devices)
+{
+    for (uint32_t index = devices->count; index-- > 0;) {
+        struct gres_device *device = devices->items[index];
+        if (device->path && access(device->path, F_OK) < 0) {
+            log_error("the %s %s is left out: %s", device->name, device->path, strerror(errno));
+            gres_device_free(vector_remove_at(devices, index));
+        }
+    }
+}
+
+/* Shards that name no file are cut evenly from all GPUs. */
+static void cut_shards(struct vector *devices)
+{
+    AUTO(vector) struct vector gpu_paths = { 0 };
+    VECTOR_EACH (const struct gres_device, device, devices)
+        if (string_equal(device->name, "gpu") && device->path)
+            vector_add(&gpu_paths, device->path);
+    for (uint32_t index = devices->count; gpu_paths.count && index-- > 0;) {
+        const struct gres_device *device = devices->items[index];
+        if (is_shared(device->name) && !device->path) {
+            AUTO(gres_device) struct gres_device *model = vector_remove_at(devices, index);
+            spread(model, &gpu_paths, model->count, devices);
+        }
+    }
+}
+
+/* What only the definition names is simply counted, and a device without a type takes one that the definition lacks. */
+static void complete_from_definition(struct vector *devices, const struct vector *defined, bool count_gpus)
+{
+    AUTO(strings) struct vector counted = { 0 };
+    VECTOR_EACH (const struct gres, gres, defined)
+        if (!count_devices(devices, gres->name, NULL) && (count_gpus || !string_equal(gres->name, "gpu")))
+            strings_add(&counted, gres->name);
+    VECTOR_EACH (const struct gres, gres, defined) {
+        if (strings_contain(&counted, gres->name))
+            vector_add(devices, gres_device_copy(&(struct gres_device){ gres->name, gres->type, gres->count }));
+        VECTOR_EACH (struct gres_device, device, devices)
+            if (gres->type && !device->type && string_equal(device->name, gres->name) &&
+                count_devices(devices, gres->name, gres->type) < gres->count)
+                device->type = string_copy(gres->type);
+    }
+}
+
+int gres_conf_find_devices(const struct configuration *configuration, const struct node_definition *node,
+                           bool open_ended, const char *cpu_map, struct vector *devices, struct error *err)
+{
+    struct reading reading = { node, devices };
+    AUTO(memory) char *path = configuration ? configuration_sibling(configuration, "gres.conf") : NULL;
+    int result = path && access(path, F_OK) == 0 ? conf_read_file(path, read_line, &reading, err) : 0;
+    AUTO(memory) char *detection = reading.detection;
+    AUTO(gres_list) struct vector defined = { 0 };
+    if (result < 0 || gres_parse(node->gres, &defined, err) < 0)
+        return -1;
+
+    AUTO(gres_device_list) struct vector detected = { 0 };
+    struct error failure;
+    if ((open_ended || gres_total(&defined, "gpu", NULL)) && gpu_detect(detection, cpu_map, &detected, &failure) < 0)
+        log_failure("no GPUs were detected", &failure); /* the controller drains the node if it should have some */
+    merge_detected(devices, &detected, &defined, reading.names_gpus);
+    drop_missing(devices);
+    complete_from_definition(devices, &defined,
+                             !reading.names_gpus && configuration && configuration_overrides_hardware(configuration));
+    cut_shards(devices);
+    return 0;
+}
+
+char *gres_conf_summarize(const struct vector *devices)
+{
+    AUTO(gres_list) struct vector totals = { 0 };
+    VECTOR_EACH (const struct gres_device, device, devices)
+        gres_entry(&totals, device->name, device->type)->count += device->count;
+    struct buffer text = { 0 };
+    gres_format(&text, &totals, false);
+    return buffer_take(&text);
+}
+
+static bool alike(const struct gres_device *left, const struct gres_device *right)
+{
+    return string_equal(left->name, right->name) && string_equal(left->type, right->type) && left->path &&
+           right->path && bitset_equal(&left->cores, &right->cores) && !left->links.count;
+}
+
+void gres_conf_print(const struct vector *devices)
+{
+    for (uint32_t start = 0, end; start < devices->count; start = end) {
+        const struct gres_device *first = devices->items[start];
+        AUTO(vector) struct vector paths = { 0 };
+        AUTO(buffer) struct buffer rest = { 0 };
+        uint64_t count = 0;
+        for (end = start; end < devices->count && (end == start || alike(first, devices->items[end])); end++) {
+            count += ((const struct gres_device *)devices->items[end])->count;
+            vector_add(&paths, ((const struct gres_device *)devices->items[end])->path);
+        }
+        if (first->path) {
+            buffer_add(&rest, " File=");
+            hostlist_format(&rest, &paths);
+        }
+        buffer_add(&rest, bitset_empty(&first->cores) ? "" : " Cores=");
+        bitset_format(&rest, &first->cores);
+        for (uint32_t index = 0; index < first->links.count; index++)
+            buffer_format(&rest, "%s%d", index ? "," : " Links=", (int32_t)first->links.items[index]);
+        log_info("Gres Name=%s Type=%s Count=%" PRIu64 "%s", first->name, string_or(first->type, "(null)"), count,
+                 rest.data);
+    }
+}

@@ -1,0 +1,75 @@
+/* The site's programs that concern the node itself. */
+#include "common/base/environment.h"
+#include "common/daemon/program.h"
+#include "slurmd/attempts.h"
+
+struct vector node_programs_environment(const struct slurmd *slurmd)
+{
+    struct vector environment = { 0 };
+    environment_set(&environment, "SLURM_CONF", slurmd->setup->configuration->path);
+    environment_set(&environment, "SLURMD_NODENAME", slurmd->setup->definition.name);
+    return environment;
+}
+
+static void run(struct slurmd *slurmd, const char *command, uint32_t timeout_seconds,
+                void (*ended)(void *context, const char *failure))
+{
+    AUTO(strings) struct vector arguments = strings_split(command, " ");
+    AUTO(strings) struct vector environment = node_programs_environment(slurmd);
+    program_run(slurmd->loop, &(struct program){ &arguments, &environment, timeout_seconds, ended, slurmd });
+}
+
+static void on_health_checked(void *context, const char *failure)
+{
+    ((struct slurmd *)context)->checking_health = false;
+    if (failure)
+        log_error("HealthCheckProgram: %s", failure);
+}
+
+void node_programs_check_health(struct slurmd *slurmd)
+{
+    const struct configuration *configuration = slurmd->setup->configuration;
+    if (!configuration->health_check_program || slurmd->checking_health)
+        return;
+    slurmd->checking_health = true;
+    run(slurmd, configuration->health_check_program, configuration->health_check_timeout_seconds, on_health_checked);
+}
+
+static bool in_checked_state(const struct slurmd *slurmd)
+{
+    const char *states = slurmd->setup->configuration->health_check_node_state;
+    uint32_t busy_cpus = 0;
+    LIST_EACH (const struct attempt, attempt, &slurmd->attempts, link)
+        busy_cpus += attempt->share ? ((const struct grant *)attempt->share->job->grants.items[0])->cpu_count : 1;
+    if (!states || list_text_contains_fold(states, "ANY") || string_equal_fold(states, "CYCLE"))
+        return true;
+    if (!busy_cpus)
+        return list_text_contains_fold(states, "IDLE") || list_text_contains_fold(states, "NONDRAINED_IDLE");
+    return list_text_contains_fold(states,
+                                   busy_cpus < node_effective_cpus(&slurmd->setup->definition) ? "MIXED" : "ALLOC");
+}
+
+static void on_health_check_due(uv_timer_t *timer)
+{
+    if (in_checked_state(timer->data))
+        node_programs_check_health(timer->data);
+}
+
+void node_programs_schedule_health_checks(struct slurmd *slurmd)
+{
+    uint64_t interval_ms = slurmd->setup->configuration->health_check_interval_seconds * UINT64_C(1000);
+    if (interval_ms)
+        uv_timer_start(&slurmd->health_check, on_health_check_due, interval_ms, interval_ms);
+    else
+        uv_timer_stop(&slurmd->health_check);
+}
+
+void node_programs_reboot(struct slurmd *slurmd)
+{
+    const char *program = slurmd->setup->configuration->reboot_program;
+    log_info("rebooting, as the controller asks");
+    if (program)
+        run(slurmd, program, 0, NULL);
+    else
+        log_error("this node's slurm.conf has no RebootProgram");
+}

@@ -1,0 +1,54 @@
+/* When slurmstepd dies and there is no cgroup, its tasks can only be known by the environment that they started with.
+ */
+#include <dirent.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "common/base/file.h"
+#include "slurmd/attempts.h"
+
+#define ENVIRONMENT_SIZE_MAX (32 << 20)
+
+static bool has_assignment(const struct buffer *environment, const char *assignment)
+{
+    for (size_t offset = 0; offset < environment->length; offset += strlen(environment->data + offset) + 1)
+        if (string_equal(environment->data + offset, assignment))
+            return true;
+    return false;
+}
+
+static bool belongs(const char *pid, uint32_t uid, const struct vector *marks)
+{
+    AUTO(memory) char *path = string_format("/proc/%s/environ", pid);
+    AUTO(buffer) struct buffer environment = { 0 };
+    struct stat status;
+    if (stat(path, &status) < 0 || status.st_uid != uid ||
+        file_read(path, ENVIRONMENT_SIZE_MAX, &environment, NULL) < 0)
+        return false;
+    VECTOR_EACH (const char, mark, marks)
+        if (!has_assignment(&environment, mark))
+            return false;
+    return true;
+}
+
+bool orphans_kill(const struct attempt *attempt)
+{
+    const struct node_setup *setup = attempt->slurmd->setup;
+    if (attempt->slurmd->cgroup_home)
+        return true;
+    AUTO(strings) struct vector marks = { 0 };
+    vector_add(&marks, string_format("SLURM_JOB_ID=%u", attempt->claim.step.key.job_id));
+    vector_add(&marks, string_format("SLURMD_NODENAME=%s", setup->definition.name));
+    vector_add(&marks, string_format("SLURM_CONF=%s", setup->configuration->path));
+
+    bool found = false;
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 1 && belongs(entry->d_name, attempt->claim.uid, &marks))
+            found |= kill(pid, SIGKILL) == 0;
+    }
+    if (processes)
+        closedir(processes);
+    return !found;
+}

@@ -1,0 +1,99 @@
+/* slurmd: a node's link to the controller. It starts a slurmstepd for each step and the site's programs around each
+ * job, and holds nothing that it cannot find again in its spool, so it may be restarted at any time. */
+#pragma once
+
+#include "common/base/base.h"
+#include "common/base/list.h"
+#include "common/base/map.h"
+#include "common/daemon/daemon.h"
+#include "common/net/uplink.h"
+#include "common/wire/stepd_messages.h"
+
+struct slurmd_options {
+    struct daemon_options daemon;
+    const char *configuration_path;
+    const char *node_name;
+    const char *stepd_path;
+    const char *parameters;
+    const char *definition_line; /* --conf */
+    const char *configuration_servers;
+    const char *auth_info;
+    const char *ca_certificate_path;
+    enum node_joining joining;
+    const char *future_feature;
+    const char *extra, *instance_id, *instance_type;
+    bool rebooted, clean_start, lock_memory;
+    bool print_hardware, print_gres;
+};
+
+/* All that follows from the configuration and the machine. A reconfiguration makes a new one. */
+struct node_setup {
+    struct configuration *configuration;
+    bool configless;
+    char *hostname;
+    bool defined; /* slurm.conf or the command line has a definition of this node */
+    struct node_definition definition;
+    struct node_report report;
+    char *cpu_map;
+};
+
+struct slurmd {
+    struct slurmd_options options;
+    uv_loop_t *loop;
+    struct worker *worker; /* MUNGE and the name service, for the link to the controller */
+    struct node_setup *setup;
+    char *stepd_path;
+    struct vector cgroup_settings;
+    char *cgroup_home;
+    int64_t start_time;
+
+    struct spool *spool;
+    struct list attempts; /* of struct attempt */
+    struct map users;     /* of struct job_user, by uid and gid */
+    struct worker *names;
+
+    struct uplink *uplink;
+    bool welcomed; /* on the present link */
+    uint64_t state_id, epoch;
+    int64_t last_contact_time;
+    uv_timer_t heartbeat, health_check;
+    bool checking_health;
+};
+
+/* setup.c */
+
+struct node_setup *node_setup_new(const struct slurmd_options *options, struct error *err);
+void node_setup_free(struct node_setup *setup);
+DEFINE_CLEANUP(node_setup)
+/* Fills report.devices to suit the definition. */
+int node_setup_find_devices(struct node_setup *setup, struct error *err);
+/* Expands %n and %h. */
+char *node_setup_path(const struct node_setup *setup, const char *pattern);
+
+/* configuration_copy.c */
+
+/* Fetches the controller's files, and returns the path of the copy of slurm.conf. */
+char *configuration_copy_refresh(const struct slurmd_options *options, struct error *err);
+
+/* controller_link.c */
+
+void controller_link_start(struct slurmd *slurmd);
+/* Does nothing until the node is welcomed: all that is still to be reported is reported then. */
+void controller_link_report(struct slurmd *slurmd, const struct message_type *type, const void *body,
+                            uplink_answered *answered, void *context);
+
+/* main.c */
+
+void slurmd_reconfigure(struct slurmd *slurmd);
+
+/* node_programs.c */
+
+void node_programs_schedule_health_checks(struct slurmd *slurmd);
+void node_programs_check_health(struct slurmd *slurmd);
+void node_programs_reboot(struct slurmd *slurmd);
+/* What every program of the site gets. */
+struct vector node_programs_environment(const struct slurmd *slurmd);
+
+/* visitors.c */
+
+int visitors_open_port(struct slurmd *slurmd, struct error *err);

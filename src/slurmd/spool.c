@@ -1,0 +1,192 @@
+#include "slurmd/spool.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/base.h"
+#include "common/base/file.h"
+#include "common/net/socket.h"
+
+#define SPOOL_FORMAT_VERSION 1
+#define RESULT_SIZE_MAX (1 << 20)
+#define OPEN_DIRECTORIES_MAX 16
+
+struct spool {
+    char *steps_path, *scratch_path;
+    int steps;
+    uint64_t incarnation;
+};
+
+struct claim_name {
+    char text[80];
+};
+
+static struct claim_name name_of(const struct claim *claim, const char *suffix)
+{
+    const struct step_key *key = &claim->step.key;
+    struct claim_name name;
+    snprintf(name.text, sizeof name.text, "%" PRIx64 ".%u.%u.%u.%u%s", claim->step.state_id, key->job_id, key->attempt,
+             key->step_id, claim->uid, suffix);
+    return name;
+}
+
+static bool parse_name(const char *name, struct claim *claim)
+{
+    uint32_t *numbers[] = { &claim->step.key.job_id, &claim->step.key.attempt, &claim->step.key.step_id, &claim->uid };
+    char *cursor;
+    claim->step.state_id = strtoull(name, &cursor, 16);
+    for (size_t index = 0; index < LENGTH_OF(numbers); index++)
+        *numbers[index] = *cursor == '.' ? (uint32_t)strtoul(cursor + 1, &cursor, 10) : 0;
+    return string_equal(name_of(claim, "").text, name);
+}
+
+/* The file "identity" holds the format's version and a random number. */
+static int read_identity(const char *directory, bool clean, struct buffer *identity, struct error *err)
+{
+    AUTO(memory) char *path = path_join(directory, "identity");
+    if (!clean && file_read(path, 256, identity, NULL) == 0 && identity->length) {
+        unsigned long version = strtoul(identity->data, NULL, 10);
+        return version <= SPOOL_FORMAT_VERSION
+                   ? 0
+                   : error_set(err, ERROR_NOT_SUPPORTED,
+                               "Run the release that wrote it, or start with -c, which ends its jobs.",
+                               "%s has format %lu, and this release reads up to %d", directory, version,
+                               SPOOL_FORMAT_VERSION);
+    }
+    buffer_format(identity, "%d %016" PRIx64 "\n", SPOOL_FORMAT_VERSION, random_identifier());
+    return file_replace(path, identity->data, identity->length, 0644, err);
+}
+
+/* Whoever else can write there could have root run or remove what they like. */
+static int make_own_directory(const char *path, mode_t mode, struct error *err)
+{
+    struct stat status;
+    if (directory_make(path, mode, err) < 0)
+        return -1;
+    if (lstat(path, &status) < 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() || chmod(path, mode) < 0)
+        return error_set(err, ERROR_CONFIG, NULL, "%s must be a directory that belongs to slurmd's user", path);
+    return 0;
+}
+
+struct spool *spool_open(const char *path, bool clean, struct error *err)
+{
+    AUTO(buffer) struct buffer identity = { 0 };
+    AUTO(memory) char *steps_path = path_join(path, "steps");
+    AUTO(memory) char *scratch_path = path_join(path, "scratch");
+    if (directory_make(path, 0755, err) < 0 || make_own_directory(steps_path, 0700, err) < 0 ||
+        make_own_directory(scratch_path, 0711, err) < 0)
+        return NULL;
+    AUTO(descriptor) int steps = open(steps_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+    if (steps < 0 || flock(steps, LOCK_EX | LOCK_NB) < 0) {
+        error_system(err, "cannot take the spool %s", path);
+        error_hint(err, "Each slurmd on a machine needs its own: put %%n in SlurmdSpoolDir.");
+        return NULL;
+    }
+    if (read_identity(path, clean, &identity, err) < 0)
+        return NULL;
+    file_read("/proc/sys/kernel/random/boot_id", 256, &identity, NULL);
+    struct digest digest = digest_of(identity.data, identity.length);
+
+    struct spool *spool = NEW(struct spool);
+    *spool = (struct spool){ STEAL(steps_path), STEAL(scratch_path), descriptor_take(&steps) };
+    memcpy(&spool->incarnation, digest.bytes, sizeof spool->incarnation);
+    return spool;
+}
+
+uint64_t spool_incarnation(const struct spool *spool)
+{
+    return spool->incarnation;
+}
+
+static struct vector list_directory(const char *path)
+{
+    struct vector names = { 0 };
+    DIR *directory = opendir(path);
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        strings_add(&names, entry->d_name);
+    if (directory)
+        closedir(directory);
+    return names;
+}
+
+void spool_list(const struct spool *spool, struct vector *claims)
+{
+    AUTO(strings) struct vector names = list_directory(spool->steps_path);
+    VECTOR_EACH (const char, name, &names) {
+        struct claim claim = { 0 };
+        if (parse_name(name, &claim))
+            vector_add(claims, memory_copy(&claim, sizeof claim));
+    }
+}
+
+int spool_claim(const struct spool *spool, const struct claim *claim, struct error *err)
+{
+    AUTO(descriptor)
+    int file = openat(spool->steps, name_of(claim, "").text, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0 || flock(file, LOCK_EX | LOCK_NB) < 0)
+        return error_system(err, "cannot write in %s", spool->steps_path);
+    return descriptor_take(&file);
+}
+
+int spool_listen(const struct spool *spool, const struct claim *claim, struct error *err)
+{
+    return socket_listen_local(spool->steps, name_of(claim, ".socket").text, err);
+}
+
+int spool_connect(const struct spool *spool, const struct claim *claim, struct error *err)
+{
+    return socket_connect_local(spool->steps, name_of(claim, ".socket").text, err);
+}
+
+char *spool_scratch_prefix(const struct spool *spool, const struct claim *claim)
+{
+    return path_join(spool->scratch_path, name_of(claim, "-").text);
+}
+
+enum claim_state spool_inspect(const struct spool *spool, const struct claim *claim, bool ended,
+                               struct step_result *result)
+{
+    AUTO(descriptor) int file = openat(spool->steps, name_of(claim, "").text, O_RDONLY | O_CLOEXEC);
+    AUTO(buffer) struct buffer contents = { 0 };
+    if (file < 0)
+        return CLAIM_ABANDONED;
+    bool held = flock(file, LOCK_SH | LOCK_NB) < 0; /* before reading: without the lock, the contents are final */
+    descriptor_read(file, RESULT_SIZE_MAX, &contents);
+    if ((ended || !held) && contents.length > 1 &&
+        record_decode(&step_result_type, result, contents.data + 1, contents.length - 1, NULL) == 0)
+        return CLAIM_FULFILLED;
+    return held ? CLAIM_HELD : contents.length ? CLAIM_ABANDONED : CLAIM_UNUSED;
+}
+
+/* Users own what is in there, and may be changing it, so each step is taken from an open directory and follows no link.
+ */
+static void remove_tree(int parent, const char *name, int depth)
+{
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+        return;
+    int descriptor =
+        depth < OPEN_DIRECTORIES_MAX ? openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (!string_equal(entry->d_name, ".") && !string_equal(entry->d_name, ".."))
+            remove_tree(descriptor, entry->d_name, depth + 1);
+    if (directory)
+        closedir(directory);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void spool_remove(const struct spool *spool, const struct claim *claim, bool untidy)
+{
+    AUTO(strings) struct vector names = untidy ? list_directory(spool->scratch_path) : (struct vector){ 0 };
+    VECTOR_EACH (const char, name, &names) {
+        AUTO(memory) char *path = path_join(spool->scratch_path, name);
+        if (string_after(name, name_of(claim, "-").text))
+            remove_tree(AT_FDCWD, path, 0);
+    }
+    unlinkat(spool->steps, name_of(claim, ".socket").text, 0);
+    unlinkat(spool->steps, name_of(claim, "").text, 0);
+}

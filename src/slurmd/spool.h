@@ -1,0 +1,40 @@
+/* SlurmdSpoolDir: the claims that make each step start at most once, as stepd_messages.h describes them. Nothing here
+ * is synced, as a reboot changes the node's incarnation and so voids all of it. */
+#pragma once
+
+#include "common/wire/stepd_messages.h"
+
+/* Stands for the attempt itself, in a marker that its Prolog has run. */
+#define STEP_OF_ATTEMPT UINT32_MAX
+
+struct claim {
+    struct step_presence step;
+    uint32_t uid;
+};
+
+enum claim_state {
+    CLAIM_HELD,      /* its slurmstepd lives */
+    CLAIM_UNUSED,    /* nothing was run */
+    CLAIM_ABANDONED, /* its slurmstepd died */
+    CLAIM_FULFILLED, /* it holds a result */
+};
+
+struct spool;
+
+/* With `clean`, it becomes a new spool, so that the controller gives up all that ran here. */
+struct spool *spool_open(const char *path, bool clean, struct error *err);
+uint64_t spool_incarnation(const struct spool *spool);
+/* Appends a struct claim for each, to be freed with free(). */
+void spool_list(const struct spool *spool, struct vector *claims);
+
+/* Returns the locked file. Fails with errno EEXIST if the step has been claimed before. */
+int spool_claim(const struct spool *spool, const struct claim *claim, struct error *err);
+int spool_listen(const struct spool *spool, const struct claim *claim, struct error *err);
+int spool_connect(const struct spool *spool, const struct claim *claim, struct error *err);
+char *spool_scratch_prefix(const struct spool *spool, const struct claim *claim);
+
+/* Fills a zeroed result if there is one. `ended` says that its socket has closed, so that the lock is about to go. */
+enum claim_state spool_inspect(const struct spool *spool, const struct claim *claim, bool ended,
+                               struct step_result *result);
+/* Removes the claim and its socket, and with `untidy`, what its slurmstepd may have left. */
+void spool_remove(const struct spool *spool, const struct claim *claim, bool untidy);
