@@ -144,6 +144,7 @@ struct job_details {
     uint32_t array_count;
     struct digest script; /* where the store keeps the script, and the encoded job_context */
     struct digest context;
+    char *cron_schedule; /* of a job from scrontab */
 };
 DECLARE_RECORD(job_details);
 

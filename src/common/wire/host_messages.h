@@ -11,6 +11,7 @@ struct program_request {
     uint32_t timeout_seconds; /* 0 for none */
     uint32_t purpose;         /* not 0 to hear the result, with these two given back */
     uint64_t subject;
+    bool series; /* `arguments` are programs, or patterns of them, to run one after another */
 };
 DECLARE_RECORD(program_request);
 

@@ -123,7 +123,10 @@ static void reconsider(struct controller *controller, struct job *job)
     if (!changed)
         return;
     core_raise_job_event(controller, job, JOB_EVENT_CHANGED);
-    if (string_equal(job_blocker(controller, job), "DependencyNeverSatisfied") && dies_with_dependency(controller, job))
+    bool doomed = string_equal(job_blocker(controller, job), "DependencyNeverSatisfied");
+    if (doomed)
+        core_raise_job_event(controller, job, JOB_EVENT_DOOMED);
+    if (doomed && dies_with_dependency(controller, job))
         job_end(controller, job, JOB_CANCELLED, "DependencyNeverSatisfied");
     else
         job_review(controller, job);

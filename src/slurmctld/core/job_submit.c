@@ -91,6 +91,9 @@ static int admit(struct controller *controller, const struct caller *caller, str
         return error_refuse(err, ERROR_INVALID_NICE, "Only an operator may give a negative nice value.");
     if ((needs->priority || request->details.admin_comment) && !caller_is_operator(controller, caller))
         return error_refuse(err, ERROR_ACCESS_DENIED, "Only an operator may set a priority or an AdminComment.");
+    if (request->details.reboot && !caller_is_operator(controller, caller) &&
+        !list_text_contains_fold(controller->configuration->controller_parameters, "allow_user_reboot"))
+        return error_refuse(err, ERROR_ACCESS_DENIED, "Only an operator may have nodes rebooted.");
     if (needs->deadline &&
         needs->deadline <
             MAX(controller->now, request->begin_time) +

@@ -8,6 +8,7 @@
 #include "slurmctld/core/job_waits.h"
 #include "slurmctld/core/partitions.h"
 #include "slurmctld/core/scheduler.h"
+#include "slurmctld/core/site_programs.h"
 #include "slurmctld/core/steps.h"
 
 /* clang-format off */
@@ -20,6 +21,8 @@ const struct module *const core_modules[] = {
     &accounting_module,
     &scheduler_module,
     &dependencies_module,
+    &power_module,
+    &site_programs_module,
     &job_life_module,
     &node_links_module,
     &node_changes_module,
@@ -29,6 +32,8 @@ const struct module *const core_modules[] = {
     &job_query_module,
     &job_actions_module,
     &cluster_query_module,
+    &triggers_module,
+    &crontabs_module,
     NULL,
 };
 /* clang-format on */

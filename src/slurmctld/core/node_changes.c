@@ -272,7 +272,7 @@ static int handle_update(struct controller *controller, struct request *request,
         change_state(controller, node, &update, request->caller->user);
         node_touch(controller, node);
     }
-    if (redefined)
+    if (redefined || mentions(change, "Extra"))
         nodes_layout_changed(controller);
     return 0;
 }

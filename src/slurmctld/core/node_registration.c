@@ -299,6 +299,8 @@ int node_handle_registration(struct controller *controller, struct request *requ
     /* Without a link, so that nothing is ordered of the node before it is welcomed. */
     node_set_peer(controller, node, 0);
     node->last_heard_ms = controller->now_ms;
+    if (registration->extra && !string_equal(registration->extra, node->node.extra))
+        nodes_note_layout_change(controller);
     take_labels(&node->node, registration);
     take_report(controller, node, registration);
 
