@@ -33,3 +33,14 @@ include src/slurmstepd/Makemodule.am
 include src/slurmdbd/Makemodule.am
 include src/slurmrestd/Makemodule.am
 include src/cli/Makemodule.am
+include src/cli/scrontab/Makemodule.am
+include src/cli/strigger/Makemodule.am
+include etc/Makemodule.am
+
+EXTRA_DIST += .clang-format .clang-tidy contribs/hello.sh contribs/install-deps contribs/quickstart \
+	testsuite/e2e testsuite/lint testsuite/rig testsuite/run testsuite/slow
+
+# For clang-tidy.
+print-compile-flags:
+	$(info $(DEFS) $(filter-out -I$(top_srcdir)/%,$(AM_CPPFLAGS)) -std=gnu11)
+	@:

@@ -1,6 +1,7 @@
 #include "slurmctld/core/partitions.h"
 
 #include "common/conf/node_lines.h"
+#include "common/model/hardware_name.h"
 #include "slurmctld/core/job_table.h"
 
 #define PARTITION_COUNT_MAX 4096
@@ -56,10 +57,8 @@ struct vector partitions_named(const struct controller *controller, const char *
     return partitions;
 }
 
-static void derive(const struct controller *controller, struct partition *partition)
+static void summarize(const struct controller *controller, struct partition *partition)
 {
-    bitset_clear(&partition->members);
-    nodes_resolve(controller, partition->nodes, &partition->members, NULL);
     free(partition->node_list);
     partition->node_list = nodes_fold(controller, &partition->members);
     partition->node_count = bitset_count(&partition->members);
@@ -80,10 +79,41 @@ static void derive(const struct controller *controller, struct partition *partit
     string_replace(&partition->tres, partition->node_count ? text.data : NULL);
 }
 
+static char *model_of(const struct node *node)
+{
+    VECTOR_EACH (const struct gres, pool, &node->pools)
+        if (string_equal(pool->name, "gpu"))
+            return string_copy(node_name_valid(pool->type) ? pool->type : "gpu");
+    return node->report.cpus ? hardware_name_of_cpu(node->report.cpu_model) : NULL;
+}
+
+/* SlurmctldParameters=automatic_partitions. A partition that lists its own nodes is left as it is. */
+static void add_by_model(struct controller *controller, const struct node_entry *node)
+{
+    AUTO(memory) char *model = model_of(&node->node);
+    struct partition *partition = partition_find(controller, model);
+    if (model && !partition && controller->partitions.count < PARTITION_COUNT_MAX) {
+        partition = partition_copy(&controller->configuration->partition_defaults);
+        partition->name = STEAL(model);
+        partition->is_default = false;
+        string_replace(&partition->nodes, NULL);
+        vector_add(&controller->partitions, partition);
+    }
+    if (partition && !partition->nodes)
+        bitset_add(&partition->members, node->position);
+}
+
 void partitions_derive_members(struct controller *controller)
 {
+    VECTOR_EACH (struct partition, partition, &controller->partitions) {
+        bitset_clear(&partition->members);
+        nodes_resolve(controller, partition->nodes, &partition->members, NULL);
+    }
+    if (list_text_contains_fold(controller->configuration->controller_parameters, "automatic_partitions"))
+        VECTOR_EACH (const struct node_entry, node, &controller->nodes)
+            add_by_model(controller, node);
     VECTOR_EACH (struct partition, partition, &controller->partitions)
-        derive(controller, partition);
+        summarize(controller, partition);
 }
 
 bool partition_admits_user(const struct controller *controller, const struct partition *partition,
@@ -179,7 +209,10 @@ static int apply_change(struct controller *controller, const struct partition *m
             nodes_resolve(controller, setting->value, &named, err) < 0)
             return -1;
         if (adds || removes) {
-            derive(controller, changed);
+            if (changed->nodes) {
+                bitset_clear(&changed->members);
+                nodes_resolve(controller, changed->nodes, &changed->members, NULL);
+            }
             (adds ? bitset_unite : bitset_subtract)(&changed->members, &named);
             free(changed->nodes);
             changed->nodes = nodes_fold(controller, &changed->members);

@@ -1,0 +1,141 @@
+#include "cli/sluice/processes.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sodium.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/base.h"
+#include "common/base/clock.h"
+#include "common/base/file.h"
+
+#define OUTPUT_SIZE_MAX (16 << 20)
+#define COMPLAINT_LENGTH_MAX 400
+#define STOP_PATIENCE_MS 60000
+#define MUNGE_KEY_SIZE 128
+
+/* Files in memory, not pipes: a daemon that goes to the background cannot keep us waiting, and nothing can deadlock. */
+static int memory_file(const struct buffer *contents)
+{
+    int file = memfd_create("sluice", MFD_CLOEXEC);
+    if (file >= 0 && contents && (descriptor_write(file, contents->data, contents->length) < 0 || lseek(file, 0, SEEK_SET) < 0))
+        descriptor_cleanup(&file);
+    return file;
+}
+
+static int complain(const char *program, int errors, struct error *err)
+{
+    AUTO(buffer) struct buffer said = { 0 };
+    lseek(errors, 0, SEEK_SET);
+    descriptor_read(errors, OUTPUT_SIZE_MAX, &said);
+    char *text = string_trim(said.data), *hint = strstr(text, "hint: ");
+    if (hint && memrchr(text, '\n', (size_t)(hint - text)))
+        *(char *)memrchr(text, '\n', (size_t)(hint - text)) = '\0';
+    const char *last_line = strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;
+    last_line = string_or(string_after(strstr(last_line, "fatal: "), "fatal: "), last_line);
+    return error_set(err, ERROR_SYSTEM, hint ? hint + strlen("hint: ") : NULL, "%s failed: %.*s", path_name(program),
+                     COMPLAINT_LENGTH_MAX, string_or(last_line, "it gave no reason"));
+}
+
+int process_run(const char *const *arguments, const struct buffer *input, struct buffer *output, struct error *err)
+{
+    AUTO(descriptor) int in = memory_file(input);
+    AUTO(descriptor) int out = memory_file(NULL);
+    AUTO(descriptor) int errors = memory_file(NULL);
+    if (in < 0 || out < 0 || errors < 0)
+        return error_system(err, "cannot run %s", arguments[0]);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    pid_t pid;
+    int status;
+    errno = posix_spawnp(&pid, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (errno || waitpid(pid, &status, 0) < 0)
+        return error_system(err, "cannot run %s", arguments[0]);
+    if (output && lseek(out, 0, SEEK_SET) == 0)
+        descriptor_read(out, OUTPUT_SIZE_MAX, output);
+    return status ? complain(arguments[0], errors, err) : 0;
+}
+
+int process_run_own(const char *const *arguments, struct buffer *output, struct error *err)
+{
+    AUTO(strings) struct vector words = { 0 };
+    vector_add(&words, path_of_sibling(arguments[0]));
+    while (*++arguments)
+        strings_add(&words, *arguments);
+    return process_run((const char *const *)strings_terminated(&words), NULL, output, err);
+}
+
+char *process_find_munged(void)
+{
+    AUTO(memory) char *search = string_format("%s:/usr/sbin:/usr/local/sbin:/sbin", string_or(getenv("PATH"), ""));
+    AUTO(strings) struct vector directories = strings_split(search, ":");
+    VECTOR_EACH (const char, directory, &directories) {
+        AUTO(memory) char *path = path_join(directory, "munged");
+        if (access(path, X_OK) == 0)
+            return STEAL(path);
+    }
+    return NULL;
+}
+
+int process_start_munged(const char *key_path, const char *run_directory, struct error *err)
+{
+    AUTO(memory) char *program = process_find_munged();
+    AUTO(memory) char *lock = path_join(run_directory, "munge.socket.lock");
+    if (!program)
+        return error_set(err, ERROR_NOT_FOUND, "Install the munge package.", "munged is not installed");
+    if (process_holding(lock))
+        return 0;
+    AUTO(strings) struct vector words = { 0 };
+    strings_add(&words, program);
+    strings_add(&words, "--force"); /* its checks are made for the directories of the system's own munged */
+    strings_add(&words, "--num-threads=4");
+    vector_add(&words, string_format("--key-file=%s", key_path));
+    static const char *const files[][2] = { { "socket", "socket" }, { "pid-file", "pid" }, { "log-file", "log" }, { "seed-file", "seed" } };
+    for (size_t index = 0; index < LENGTH_OF(files); index++)
+        vector_add(&words, string_format("--%s=%s/munge.%s", files[index][0], run_directory, files[index][1]));
+    return process_run((const char *const *)strings_terminated(&words), NULL, NULL, err);
+}
+
+int process_make_munge_key(const char *path, struct error *err)
+{
+    uint8_t key[MUNGE_KEY_SIZE];
+    randombytes_buf(key, sizeof key);
+    return access(path, F_OK) == 0 ? 0 : file_replace(path, key, sizeof key, 0600, err);
+}
+
+int process_holding(const char *pid_path)
+{
+    AUTO(descriptor) int file = open(pid_path, O_WRONLY | O_CLOEXEC);
+    struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+    return file >= 0 && fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? MAX(lock.l_pid, 0) : 0;
+}
+
+int process_stop(const char *pid_path, struct error *err)
+{
+    int pid = process_holding(pid_path);
+    if (pid && kill(pid, SIGTERM) < 0 && errno != ESRCH)
+        return error_system(err, "cannot stop process %d, of %s", pid, pid_path);
+    for (int64_t deadline_ms = clock_steady_ms() + STOP_PATIENCE_MS; pid && process_holding(pid_path) == pid; clock_sleep_ms(5))
+        if (clock_steady_ms() > deadline_ms)
+            return error_set(err, ERROR_TIMEOUT, NULL, "process %d, of %s, does not stop", pid, pid_path);
+    return 0;
+}
+
+void shell_quote(struct buffer *out, const char *word)
+{
+    buffer_add_char(out, '\'');
+    for (; *word; word++) {
+        if (*word == '\'')
+            buffer_add(out, "'\\''");
+        else
+            buffer_add_char(out, *word);
+    }
+    buffer_add_char(out, '\'');
+}

@@ -1,0 +1,27 @@
+/* One named cluster's place on a machine: its files, and its services, under systemd if that runs and else on their own.
+ * Each step says what it does, is harmless to repeat, and in a dry run does nothing. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/error.h"
+
+#define SITE_DEFAULT_NAME "cluster"
+
+struct site {
+    const char *name;
+    bool dry_run;
+    char *configuration_directory; /* /etc/slurm, or for a named cluster /etc/sluice/NAME */
+    char *key_path;
+    char *data_directory, *log_directory, *run_directory;
+};
+
+int site_open(struct site *site, const char *name, bool dry_run, struct error *err);
+void site_cleanup(struct site *site);
+
+int site_make_directories(const struct site *site, struct error *err);
+/* A file that exists is kept as it is. */
+int site_write(const struct site *site, const char *path, const struct buffer *text, unsigned mode, struct error *err);
+
+int site_start_munged(const struct site *site, struct error *err);
+/* `options` has no quotes, and `daemon` is slurmctld, slurmdbd or slurmd. */
+int site_start(const struct site *site, const char *daemon, const char *options, bool configless, struct error *err);
