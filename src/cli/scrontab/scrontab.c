@@ -25,10 +25,14 @@ static const struct command_option option_table[] = {
 };
 
 static const struct command command = {
-    "scrontab", "[FILE]", "Run batch jobs on a schedule. FILE, or - for standard input, replaces the crontab.", option_table,
+    "scrontab",
+    "[FILE]",
+    "Run batch jobs on a schedule. FILE, or - for standard input, replaces the crontab.",
+    option_table,
     LENGTH_OF(option_table),
-    .epilogue = "An entry is MINUTE HOUR DAY MONTH WEEKDAY COMMAND, or a word such as @daily and a command. Lines that\n"
-                "begin with #SCRON give sbatch's options for the next entry, and NAME=VALUE lines set variables."
+    .epilogue =
+        "An entry is MINUTE HOUR DAY MONTH WEEKDAY COMMAND, or a word such as @daily and a command. Lines that\n"
+        "begin with #SCRON give sbatch's options for the next entry, and NAME=VALUE lines set variables."
 };
 
 static const struct job_command entry_command = { FOR_SBATCH, "scrontab" };
@@ -75,7 +79,8 @@ static int read_directive(struct reading *reading, const char *line, struct erro
 {
     AUTO(strings) struct vector words = split_words(line);
     AUTO(vector) struct vector operands = { 0 };
-    if (job_options_read_arguments(&reading->options, SOURCE_DIRECTIVE, (int)words.count, strings_terminated(&words), &operands, err) < 0)
+    if (job_options_read_arguments(&reading->options, SOURCE_DIRECTIVE, (int)words.count, strings_terminated(&words),
+                                   &operands, err) < 0)
         return -1;
     return !operands.count || *(char *)operands.items[0] == '#'
                ? 0
@@ -96,7 +101,8 @@ static int read_entry(struct reading *reading, const char *line, struct error *e
         return -1;
     if (!*shell_command)
         return error_set(err, ERROR_INVALID, NULL, "the entry has no command");
-    if ((!job_options_value(&reading->options, "chdir") && job_options_set(&reading->options, "chdir", string_or(reading->user->home, "/"), SOURCE_DIRECTIVE, err) < 0) ||
+    if ((!job_options_value(&reading->options, "chdir") &&
+         job_options_set(&reading->options, "chdir", string_or(reading->user->home, "/"), SOURCE_DIRECTIVE, err) < 0) ||
         job_options_finish(&reading->options, 1, (char *[]){ "scrontab", NULL }, err) < 0)
         return -1;
     details->cron_schedule = STEAL(schedule);
@@ -149,12 +155,14 @@ static int install(struct client *client, uint32_t uid, const char *name, const 
 
 static int edit(struct client *client, const struct crontab *present, struct error *err)
 {
-    const char *text = string_or(present->text, "# MINUTE HOUR DAY MONTH WEEKDAY COMMAND. A #SCRON line gives the next entry's options.\n");
+    const char *text = string_or(
+        present->text, "# MINUTE HOUR DAY MONTH WEEKDAY COMMAND. A #SCRON line gives the next entry's options.\n");
     AUTO(memory) char *path = string_format("%s/scrontab.XXXXXX", string_or(getenv("TMPDIR"), "/tmp"));
     AUTO(descriptor) int file = mkstemp(path);
     if (file < 0 || descriptor_write(file, text, strlen(text)) < 0)
         return error_system(err, "cannot write %s", path);
-    AUTO(memory) char *editing = string_format("%s \"$1\"", string_or(getenv("VISUAL"), string_or(getenv("EDITOR"), "vi")));
+    AUTO(memory)
+    char *editing = string_format("%s \"$1\"", string_or(getenv("VISUAL"), string_or(getenv("EDITOR"), "vi")));
     int status = -1;
     pid_t editor = fork();
     if (editor == 0) {

@@ -37,13 +37,17 @@ static const struct command_option option_table[] = {
     { OPTION_STANDBY, "standby", "HOST", "have this one run a second controller; needs --state-dir" },
     { OPTION_STATE, "state-dir", "DIR", "keep the controller's state here, on a file system that the standby shares" },
     { OPTION_NO_COMPUTE, "no-compute", NULL, "run no jobs on this machine" },
-    { OPTION_NAME, "name", "NAME", "make a cluster apart from any other here, with its own key, ports, state and units" },
-    { OPTION_PORT, "port", "PORT", "use this port and the next two; by default 6817, or for a named cluster one from its name" },
-    { OPTION_MARIADB, "mariadb", "USER@HOST", "account on this MariaDB server instead of SQLite, with the password in MYSQL_PWD" },
+    { OPTION_NAME, "name", "NAME",
+      "make a cluster apart from any other here, with its own key, ports, state and units" },
+    { OPTION_PORT, "port", "PORT",
+      "use this port and the next two; by default 6817, or for a named cluster one from its name" },
+    { OPTION_MARIADB, "mariadb", "USER@HOST",
+      "account on this MariaDB server instead of SQLite, with the password in MYSQL_PWD" },
     { OPTION_DRY_RUN, "dry-run", NULL, "show what would be done" },
 };
 
-static const struct command command = { "sluice init", NULL, "Make this machine the head of a cluster. It is harmless to run it again.",
+static const struct command command = { "sluice init", NULL,
+                                        "Make this machine the head of a cluster. It is harmless to run it again.",
                                         option_table, LENGTH_OF(option_table) };
 
 struct plan {
@@ -69,49 +73,58 @@ static void plan_cleanup(struct plan *plan)
 static int take_option(void *context, int id, const char *value, struct error *err)
 {
     ((struct plan *)context)->values[id - OPTION_LONG_ONLY] = value ? value : "";
-    return value && strpbrk(value, "\"\n") ? error_set(err, ERROR_INVALID, NULL, "a value may not hold a quote or a line end") : 0;
+    return value && strpbrk(value, "\"\n")
+               ? error_set(err, ERROR_INVALID, NULL, "a value may not hold a quote or a line end")
+               : 0;
 }
 
 static void describe_cluster(const struct plan *plan, struct buffer *text)
 {
     const struct site *site = &plan->site;
     AUTO(memory) char *state = path_join(site->data_directory, "state");
-    buffer_format(text, "# Nodes fetch this file from the controller. After a change, run `scontrol reconfigure`.\n"
-                        "ClusterName=%s\nSlurmctldHost=%s\n", site->name, plan->hostname);
+    buffer_format(text,
+                  "# Nodes fetch this file from the controller. After a change, run `scontrol reconfigure`.\n"
+                  "ClusterName=%s\nSlurmctldHost=%s\n",
+                  site->name, plan->hostname);
     if (option(plan, OPTION_STANDBY))
         buffer_format(text, "SlurmctldHost=%s\n", option(plan, OPTION_STANDBY));
-    buffer_format(text,
-                  "SlurmctldPort=%u\nSlurmdPort=%u\nAuthInfo=socket=%s/munge.socket\n\n"
-                  "# Nodes describe themselves, and each lands in a partition named after its GPU, or else its CPU.\n"
-                  "# A PartitionName line of such a name, without Nodes, sets that partition's limits.\n"
-                  "SlurmctldParameters=enable_configless,automatic_partitions\nGresTypes=gpu\nReturnToService=2\n"
-                  "PartitionName=all Nodes=ALL Default=YES\n\n"
-                  "# What a job gets if it does not say. To hold jobs to what they were given, add\n"
-                  "# ProctrackType=proctrack/cgroup, TaskPlugin=task/cgroup,task/affinity and a cgroup.conf.\n"
-                  "DefMemPerCPU=512\nMaxArraySize=4000001\n\n"
-                  "AccountingStorageType=accounting_storage/slurmdbd\nAccountingStorageHost=%s\nAccountingStoragePort=%u\n"
-                  "AccountingStorageTRES=gres/gpu\nJobAcctGatherType=jobacct_gather/linux\n\n"
-                  "StateSaveLocation=\"%s\"\nSlurmdSpoolDir=%s/spool\n",
-                  plan->port, plan->port + 1, site->run_directory, plan->hostname, plan->port + 2,
-                  string_or(option(plan, OPTION_STATE), state), site->data_directory);
+    buffer_format(
+        text,
+        "SlurmctldPort=%u\nSlurmdPort=%u\nAuthInfo=socket=%s/munge.socket\n\n"
+        "# Nodes describe themselves, and each lands in a partition named after its GPU, or else its CPU.\n"
+        "# A PartitionName line of such a name, without Nodes, sets that partition's limits.\n"
+        "SlurmctldParameters=enable_configless,automatic_partitions\nGresTypes=gpu\nReturnToService=2\n"
+        "PartitionName=all Nodes=ALL Default=YES\n\n"
+        "# What a job gets if it does not say. To hold jobs to what they were given, add\n"
+        "# ProctrackType=proctrack/cgroup, TaskPlugin=task/cgroup,task/affinity and a cgroup.conf.\n"
+        "DefMemPerCPU=512\nMaxArraySize=4000001\n\n"
+        "AccountingStorageType=accounting_storage/slurmdbd\nAccountingStorageHost=%s\nAccountingStoragePort=%u\n"
+        "AccountingStorageTRES=gres/gpu\nJobAcctGatherType=jobacct_gather/linux\n\n"
+        "StateSaveLocation=\"%s\"\nSlurmdSpoolDir=%s/spool\n",
+        plan->port, plan->port + 1, site->run_directory, plan->hostname, plan->port + 2,
+        string_or(option(plan, OPTION_STATE), state), site->data_directory);
     static const char *const daemons[][2] = { { "Slurmctld", "slurmctld" }, { "Slurmd", "slurmd" } };
     for (size_t index = 0; index < LENGTH_OF(daemons); index++)
-        buffer_format(text, "%sPidFile=%s/%s.pid\n%sLogFile=%s/%s.log\n", daemons[index][0], site->run_directory, daemons[index][1],
-                      daemons[index][0], site->log_directory, daemons[index][1]);
+        buffer_format(text, "%sPidFile=%s/%s.pid\n%sLogFile=%s/%s.log\n", daemons[index][0], site->run_directory,
+                      daemons[index][1], daemons[index][0], site->log_directory, daemons[index][1]);
 }
 
 static void describe_database(const struct plan *plan, struct buffer *text)
 {
     const struct site *site = &plan->site;
     const char *server = option(plan, OPTION_MARIADB);
-    buffer_format(text, "DbdHost=%s\nDbdPort=%u\nAuthInfo=socket=%s/munge.socket\nPidFile=%s/slurmdbd.pid\nLogFile=%s/slurmdbd.log\n",
-                  plan->hostname, plan->port + 2, site->run_directory, site->run_directory, site->log_directory);
+    buffer_format(
+        text,
+        "DbdHost=%s\nDbdPort=%u\nAuthInfo=socket=%s/munge.socket\nPidFile=%s/slurmdbd.pid\nLogFile=%s/slurmdbd.log\n",
+        plan->hostname, plan->port + 2, site->run_directory, site->run_directory, site->log_directory);
     if (!server) {
-        buffer_format(text, "StorageType=accounting_storage/sqlite\nStorageLoc=%s/accounting.db\n", site->data_directory);
+        buffer_format(text, "StorageType=accounting_storage/sqlite\nStorageLoc=%s/accounting.db\n",
+                      site->data_directory);
         return;
     }
-    buffer_format(text, "StorageType=accounting_storage/mysql\nStorageUser=\"%.*s\"\nStorageHost=\"%s\"\nStoragePass=\"%s\"\n",
-                  (int)strcspn(server, "@"), server, strchr(server, '@') + 1, string_or(getenv("MYSQL_PWD"), ""));
+    buffer_format(
+        text, "StorageType=accounting_storage/mysql\nStorageUser=\"%.*s\"\nStorageHost=\"%s\"\nStoragePass=\"%s\"\n",
+        (int)strcspn(server, "@"), server, strchr(server, '@') + 1, string_or(getenv("MYSQL_PWD"), ""));
 }
 
 static int make_plan(struct plan *plan, struct error *err)
@@ -123,10 +136,13 @@ static int make_plan(struct plan *plan, struct error *err)
         return error_set(err, ERROR_INVALID, "Both controllers need that directory, as on NFS.",
                          "--standby takes one host, and needs an absolute --state-dir");
     if (database && (!strchr(database, '@') || strpbrk(string_or(getenv("MYSQL_PWD"), ""), "\"\n")))
-        return error_set(err, ERROR_INVALID, NULL, "--mariadb takes USER@HOST, and MYSQL_PWD may not hold a double quote");
+        return error_set(err, ERROR_INVALID, NULL,
+                         "--mariadb takes USER@HOST, and MYSQL_PWD may not hold a double quote");
 
     struct digest hash = digest_of(plan->site.name, strlen(plan->site.name));
-    uint64_t port = string_equal(plan->site.name, SITE_DEFAULT_NAME) ? DEFAULT_PORT : 16000 + 3 * ((hash.bytes[0] << 8 | hash.bytes[1]) % NAMED_PORT_SLOTS);
+    uint64_t port = string_equal(plan->site.name, SITE_DEFAULT_NAME)
+                        ? DEFAULT_PORT
+                        : 16000 + 3 * ((hash.bytes[0] << 8 | hash.bytes[1]) % NAMED_PORT_SLOTS);
     if (option(plan, OPTION_PORT) && number_parse(option(plan, OPTION_PORT), UINT16_MAX - 2, &port, err) < 0)
         return error_prefix(err, "--port");
     plan->port = (uint32_t)port;
@@ -148,7 +164,9 @@ static int write_files(const struct plan *plan, const char *path, struct buffer 
     describe_cluster(plan, cluster);
     describe_database(plan, &database);
     return site_make_directories(site, err) < 0 || site_write(site, site->key_path, &key, 0600, err) < 0 ||
-                   site_write(site, database_path, &database, 0600, err) < 0 ? -1 : site_write(site, path, cluster, 0644, err);
+                   site_write(site, database_path, &database, 0600, err) < 0
+               ? -1
+               : site_write(site, path, cluster, 0644, err);
 }
 
 static int start_head(struct plan *plan, const struct configuration *configuration, struct error *err)
@@ -162,9 +180,12 @@ static int start_head(struct plan *plan, const struct configuration *configurati
     }
     plan->controllers = buffer_take(&controllers);
     if (!names_standby)
-        return error_set(err, ERROR_CONFIG, "Add a SlurmctldHost line for it, move StateSaveLocation to shared storage, and restart slurmctld.",
-                         "%s exists, and does not name the standby", configuration->path);
-    if (site_start_munged(site, err) < 0 || (configuration_has_accounting(configuration) && site_start(site, "slurmdbd", "", false, err) < 0) ||
+        return error_set(
+            err, ERROR_CONFIG,
+            "Add a SlurmctldHost line for it, move StateSaveLocation to shared storage, and restart slurmctld.",
+            "%s exists, and does not name the standby", configuration->path);
+    if (site_start_munged(site, err) < 0 ||
+        (configuration_has_accounting(configuration) && site_start(site, "slurmdbd", "", false, err) < 0) ||
         site_start(site, "slurmctld", "", false, err) < 0)
         return -1;
     if (option(plan, OPTION_NO_COMPUTE))
@@ -188,11 +209,15 @@ static int join_host(const struct plan *plan, const char *host, const char *role
         return 0;
     }
     /* The key goes through ssh's standard input: a command line is there for all to see. */
-    const char *arguments[] = { "ssh", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "--", host, remote.data, NULL };
+    const char *arguments[] = {
+        "ssh", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "--", host, remote.data, NULL
+    };
     if (file_read(plan->site.key_path, 4096, &key, err) < 0)
         return -1;
     if (process_run(arguments, &key, NULL, err) < 0)
-        return err->hint[0] ? -1 : error_hint(err, "`ssh %s %s --version` has to work for root without a password.", host, program);
+        return err->hint[0]
+                   ? -1
+                   : error_hint(err, "`ssh %s %s --version` has to work for root without a password.", host, program);
     puts("joined");
     return 0;
 }
@@ -216,7 +241,8 @@ static int join_all(const struct plan *plan, struct error *err)
             if (join_host(plan, hosts.items[position], roles[index].role, &failure) == 0)
                 continue;
             AUTO(buffer) struct buffer text = { 0 };
-            buffer_add_printable(&text, string_or(string_after(strstr(failure.message, "error: "), "error: "), failure.message));
+            buffer_add_printable(
+                &text, string_or(string_after(strstr(failure.message, "error: "), "error: "), failure.message));
             buffer_add(&text, "\n      ");
             buffer_add_printable(&text, failure.hint);
             printf("FAILED: %s\n", text.data);
@@ -234,13 +260,15 @@ static int initialize(struct plan *plan, struct error *err)
     AUTO(buffer) struct buffer fresh = { 0 };
     if (write_files(plan, path, &fresh, err) < 0)
         return -1;
-    AUTO(configuration) struct configuration *configuration =
+    AUTO(configuration)
+    struct configuration *configuration =
         access(path, F_OK) == 0 ? configuration_load(path, CONFIGURATION_WHOLE, err)
                                 : configuration_parse(path, fresh.data, fresh.length, CONFIGURATION_WHOLE, err);
     int failures = !configuration || start_head(plan, configuration, err) < 0 ? -1 : join_all(plan, err);
     if (failures > 0)
-        error_set(err, ERROR_CONNECTION, NULL, "%d host%s did not join; the rest did, and running this again tries once more",
-                  failures, failures == 1 ? "" : "s");
+        error_set(err, ERROR_CONNECTION, NULL,
+                  "%d host%s did not join; the rest did, and running this again tries once more", failures,
+                  failures == 1 ? "" : "s");
     if (failures)
         return -1;
     if (!plan->site.dry_run && option(plan, OPTION_NAME))

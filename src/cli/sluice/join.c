@@ -30,8 +30,9 @@ static const struct command_option option_table[] = {
     { OPTION_DRY_RUN, "dry-run", NULL, "show what would be done" },
 };
 
-static const struct command command = { "sluice join", "HEAD[:PORT][,STANDBY]", "Add this machine to a cluster that `sluice init` has made.",
-                                        option_table, LENGTH_OF(option_table) };
+static const struct command command = { "sluice join", "HEAD[:PORT][,STANDBY]",
+                                        "Add this machine to a cluster that `sluice init` has made.", option_table,
+                                        LENGTH_OF(option_table) };
 
 struct options {
     const char *name, *key_path, *controllers;
@@ -57,22 +58,26 @@ static int install_key(const struct site *site, const char *source, struct error
     AUTO(buffer) struct buffer present = { 0 };
     bool has_key = file_read(site->key_path, KEY_SIZE_MAX, &present, NULL) == 0;
     if (!source && !has_key)
-        return error_set(err, ERROR_NOT_FOUND, "Give it with --key, or run `sluice init --compute HOST` on the head, which does.",
+        return error_set(err, ERROR_NOT_FOUND,
+                         "Give it with --key, or run `sluice init --compute HOST` on the head, which does.",
                          "this machine does not have the cluster's key, %s", site->key_path);
     if (!source)
         return 0;
-    if (string_equal(source, "-") ? descriptor_read(STDIN_FILENO, KEY_SIZE_MAX, &key) < 0 : file_read(source, KEY_SIZE_MAX, &key, NULL) < 0)
+    if (string_equal(source, "-") ? descriptor_read(STDIN_FILENO, KEY_SIZE_MAX, &key) < 0
+                                  : file_read(source, KEY_SIZE_MAX, &key, NULL) < 0)
         return error_system(err, "cannot read the key from %s", source);
     if (key.length < KEY_SIZE_MIN)
         return error_set(err, ERROR_INVALID, NULL, "%s is too short to be a MUNGE key", source);
     if (has_key && (present.length != key.length || sodium_memcmp(present.data, key.data, key.length) != 0))
-        return error_set(err, ERROR_EXISTS, "If it belongs to no other cluster, stop its munged and remove it; or use --name.",
+        return error_set(err, ERROR_EXISTS,
+                         "If it belongs to no other cluster, stop its munged and remove it; or use --name.",
                          "wrong key: %s is not the head's", site->key_path);
     return site_write(site, site->key_path, &key, 0600, err);
 }
 
 /* Asking first gives a plain answer about the address, the key and the clock, before any daemon is involved. */
-static int fetch(const struct options *options, const char *auth_info, struct configuration_files *files, struct error *err)
+static int fetch(const struct options *options, const char *auth_info, struct configuration_files *files,
+                 struct error *err)
 {
     AUTO(controller_host_list) struct vector controllers = { 0 };
     struct trust trust = configless_trust(auth_info);
@@ -81,7 +86,9 @@ static int fetch(const struct options *options, const char *auth_info, struct co
     VECTOR_EACH (const struct controller_host, controller, &controllers)
         if (configless_fetch(controller, &trust, files, err) == 0)
             return 0;
-    return err->code == ERROR_CONNECTION ? error_hint(err, "Check the head's name and port, and any firewall between the two.") : -1;
+    return err->code == ERROR_CONNECTION
+               ? error_hint(err, "Check the head's name and port, and any firewall between the two.")
+               : -1;
 }
 
 static int keep_files(const struct site *site, const struct vector *files, struct error *err)
@@ -99,7 +106,9 @@ static int keep_files(const struct site *site, const struct vector *files, struc
 
 static int await_registration(const char *text, struct error *err)
 {
-    AUTO(configuration) struct configuration *configuration = configuration_parse("slurm.conf", text, strlen(text), CONFIGURATION_SETTINGS, err);
+    AUTO(configuration)
+    struct configuration *configuration =
+        configuration_parse("slurm.conf", text, strlen(text), CONFIGURATION_SETTINGS, err);
     if (!configuration)
         return -1;
     AUTO(client) struct client client = client_of(configuration);
@@ -123,7 +132,8 @@ static int join(const struct options *options, struct error *err)
     if (options->role)
         return options->role == OPTION_STANDBY ? site_start(&site, "slurmctld", "", false, err) : 0;
 
-    AUTO(memory) char *slurmd_options = string_format("-Z --conf-server=%s --authinfo=%s", options->controllers, auth_info);
+    AUTO(memory)
+    char *slurmd_options = string_format("-Z --conf-server=%s --authinfo=%s", options->controllers, auth_info);
     if (site_start(&site, "slurmd", slurmd_options, true, err) < 0)
         return -1;
     return options->dry_run ? 0 : await_registration(string_or(settings_find(&files.files, "slurm.conf"), ""), err);

@@ -7,14 +7,18 @@
 #include "common/conf/configuration.h"
 #include "common/text/command_line.h"
 
-static const struct command command = { "sluice keys", NULL, "List the keys of slurm.conf, with their defaults and how far they are supported." };
+static const struct command command = {
+    "sluice keys", NULL, "List the keys of slurm.conf, with their defaults and how far they are supported."
+};
 
-static const char *const kind_names[] = { [KEY_UNSTORED] = "",       [KEY_STRING] = "TEXT",   [KEY_LIST] = "TEXT",
-                                          [KEY_BOOL] = "YES|NO",     [KEY_NUMBER] = "NUMBER", [KEY_MEBIBYTES] = "MEBIBYTES",
-                                          [KEY_MINUTES] = "DURATION", [KEY_LOG_LEVEL] = "LEVEL", [KEY_CHOICE] = "WORD",
-                                          [KEY_PLUGIN] = "PLUGIN" };
+static const char *const kind_names[] = {
+    [KEY_UNSTORED] = "",     [KEY_STRING] = "TEXT",         [KEY_LIST] = "TEXT",        [KEY_BOOL] = "YES|NO",
+    [KEY_NUMBER] = "NUMBER", [KEY_MEBIBYTES] = "MEBIBYTES", [KEY_MINUTES] = "DURATION", [KEY_LOG_LEVEL] = "LEVEL",
+    [KEY_CHOICE] = "WORD",   [KEY_PLUGIN] = "PLUGIN"
+};
 
-static const char *const support_names[] = { "Implemented", "No effect here", "Not supported, and warned of", "Not supported, and refused" };
+static const char *const support_names[] = { "Implemented", "No effect here", "Not supported, and warned of",
+                                             "Not supported, and refused" };
 
 static void print_key(const struct key *key)
 {

@@ -40,7 +40,8 @@ static int take_option(void *context, int id, const char *value, struct error *e
     struct options *options = context;
     if (id == 'd')
         string_replace(&options->directory, value);
-    else if (number_parse_u32(value, &options->node_count, NULL) < 0 || !options->node_count || options->node_count > NODE_COUNT_MAX)
+    else if (number_parse_u32(value, &options->node_count, NULL) < 0 || !options->node_count ||
+             options->node_count > NODE_COUNT_MAX)
         return error_set(err, ERROR_INVALID, NULL, "--nodes takes a count from 1 to %d", NODE_COUNT_MAX);
     return 0;
 }
@@ -48,13 +49,15 @@ static int take_option(void *context, int id, const char *value, struct error *e
 static struct options read_options(const char *name, const char *summary, size_t option_count, int argc, char **argv)
 {
     struct options options = { 0 };
-    command_line_parse_or_exit(&(struct command){ name, NULL, summary, option_table, option_count }, argc, argv, take_option, &options, NULL);
+    command_line_parse_or_exit(&(struct command){ name, NULL, summary, option_table, option_count }, argc, argv,
+                               take_option, &options, NULL);
     AUTO(memory) char *given = options.directory;
     AUTO(memory) char *here = getcwd(NULL, 0);
     const char *state_home = getenv("XDG_STATE_HOME");
-    options.directory = given                      ? path_join(here, given)
-                        : !string_empty(state_home) ? path_join(state_home, "sluice/cluster")
-                                                   : path_join(string_or(getenv("HOME"), here), ".local/state/sluice/cluster");
+    options.directory = given ? path_join(here, given)
+                        : !string_empty(state_home)
+                            ? path_join(state_home, "sluice/cluster")
+                            : path_join(string_or(getenv("HOME"), here), ".local/state/sluice/cluster");
     return options;
 }
 
@@ -92,12 +95,16 @@ static int add_nodes(struct buffer *text, uint32_t count, const uint32_t *ports,
     buffer_truncate(&found, strcspn(buffer_text(&found), "\n"));
     if (conf_split_line(buffer_text(&found), &hardware, err) < 0)
         return -1;
-    uint64_t cpus = MAX(figure(&hardware, "CPUs") / count, 1), memory_mib = figure(&hardware, "RealMemory") * 9 / 10 / count;
+    uint64_t cpus = MAX(figure(&hardware, "CPUs") / count, 1),
+             memory_mib = figure(&hardware, "RealMemory") * 9 / 10 / count;
     const char *gres = settings_find(&hardware, "Gres");
     buffer_format(text, "DefMemPerCPU=%" PRIu64 "\n\n", MAX(memory_mib / cpus, 1));
     for (uint32_t index = 0; index < count; index++)
-        buffer_format(text, "NodeName=node%u NodeHostname=localhost NodeAddr=127.0.0.1 Port=%u CPUs=%" PRIu64 " RealMemory=%" PRIu64 "%s%s\n",
-                      index + 1, ports[index], cpus, MAX(memory_mib, 1), gres && !index ? " Gres=" : "", gres && !index ? gres : "");
+        buffer_format(text,
+                      "NodeName=node%u NodeHostname=localhost NodeAddr=127.0.0.1 Port=%u CPUs=%" PRIu64
+                      " RealMemory=%" PRIu64 "%s%s\n",
+                      index + 1, ports[index], cpus, MAX(memory_mib, 1), gres && !index ? " Gres=" : "",
+                      gres && !index ? gres : "");
     buffer_add(text, "PartitionName=main Nodes=ALL Default=YES\n");
     return 0;
 }
@@ -116,24 +123,32 @@ static int write_configuration(const char *directory, uint32_t node_count, struc
     AUTO(buffer) struct buffer cluster = { 0 };
     if (pick_ports(node_count + 2, &ports, err) < 0)
         return -1;
-    buffer_format(&database,
-                  "DbdHost=localhost\nDbdAddr=127.0.0.1\nDbdPort=%u\nSlurmUser=%s\nAuthInfo=\"socket=%s/run/munge.socket\"\n"
-                  "PidFile=\"%s/run/slurmdbd.pid\"\nLogFile=\"%s/log/slurmdbd.log\"\n"
-                  "StorageType=accounting_storage/sqlite\nStorageLoc=\"%s/accounting.db\"\n",
-                  ports.items[1], user, directory, directory, directory, directory);
-    buffer_format(&cluster,
-                  "# A private cluster. After a change, run `scontrol reconfigure`.\n"
-                  "ClusterName=private\nSlurmctldHost=localhost(127.0.0.1)\nSlurmctldPort=%u\nSlurmUser=%s\nSlurmdUser=%s\n"
-                  "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\nReturnToService=2\nKillWait=5\nGresTypes=gpu\nMaxArraySize=4000001\n"
-                  "AccountingStorageType=accounting_storage/slurmdbd\nAccountingStorageHost=127.0.0.1\nAccountingStoragePort=%u\n"
-                  "AccountingStorageTRES=gres/gpu\nJobAcctGatherType=jobacct_gather/linux\nAuthInfo=\"socket=%s/run/munge.socket\"\n",
-                  ports.items[0], user, user, ports.items[1], directory);
-    static const char *const paths[][2] = { { "StateSaveLocation", "state" },           { "SlurmdSpoolDir", "spool/%n" },
-                                            { "SlurmctldPidFile", "run/slurmctld.pid" }, { "SlurmdPidFile", "run/%n.pid" },
-                                            { "SlurmctldLogFile", "log/slurmctld.log" }, { "SlurmdLogFile", "log/%n.log" } };
+    buffer_format(
+        &database,
+        "DbdHost=localhost\nDbdAddr=127.0.0.1\nDbdPort=%u\nSlurmUser=%s\nAuthInfo=\"socket=%s/run/munge.socket\"\n"
+        "PidFile=\"%s/run/slurmdbd.pid\"\nLogFile=\"%s/log/slurmdbd.log\"\n"
+        "StorageType=accounting_storage/sqlite\nStorageLoc=\"%s/accounting.db\"\n",
+        ports.items[1], user, directory, directory, directory, directory);
+    buffer_format(
+        &cluster,
+        "# A private cluster. After a change, run `scontrol reconfigure`.\n"
+        "ClusterName=private\nSlurmctldHost=localhost(127.0.0.1)\nSlurmctldPort=%u\nSlurmUser=%s\nSlurmdUser=%s\n"
+        "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\nReturnToService=2\nKillWait=5\nGresTypes="
+        "gpu\nAuthAltTypes=auth/jwt\nMaxArraySize=4000001\n"
+        "AccountingStorageType=accounting_storage/slurmdbd\nAccountingStorageHost=127.0.0.1\nAccountingStoragePort=%u\n"
+        "AccountingStorageTRES=gres/gpu\nJobAcctGatherType=jobacct_gather/linux\nAuthInfo=\"socket=%s/run/"
+        "munge.socket\"\n",
+        ports.items[0], user, user, ports.items[1], directory);
+    static const char *const paths[][2] = { { "StateSaveLocation", "state" },
+                                            { "SlurmdSpoolDir", "spool/%n" },
+                                            { "SlurmctldPidFile", "run/slurmctld.pid" },
+                                            { "SlurmdPidFile", "run/%n.pid" },
+                                            { "SlurmctldLogFile", "log/slurmctld.log" },
+                                            { "SlurmdLogFile", "log/%n.log" } };
     for (size_t index = 0; index < LENGTH_OF(paths); index++)
         buffer_format(&cluster, "%s=\"%s/%s\"\n", paths[index][0], directory, paths[index][1]);
-    if (add_nodes(&cluster, node_count, ports.items + 2, err) < 0 || write_file(directory, "slurmdbd.conf", &database, err) < 0)
+    if (add_nodes(&cluster, node_count, ports.items + 2, err) < 0 ||
+        write_file(directory, "slurmdbd.conf", &database, err) < 0)
         return -1;
     return write_file(directory, "slurm.conf", &cluster, err);
 }
@@ -146,7 +161,8 @@ static struct configuration *load(const char *directory, struct error *err)
     AUTO(memory) char *key = path_join(directory, "munge.key");
     if (access(path, F_OK) == 0 && access(key, F_OK) == 0)
         return configuration_load(path, CONFIGURATION_WHOLE, err);
-    error_set(err, ERROR_NOT_FOUND, "Make one with `sluice up`, or name another with --dir.", "there is no private cluster in %s", directory);
+    error_set(err, ERROR_NOT_FOUND, "Make one with `sluice up`, or name another with --dir.",
+              "there is no private cluster in %s", directory);
     return NULL;
 }
 
@@ -159,7 +175,9 @@ static char *pid_path_of(const char *directory, const char *daemon)
 static int start_daemon(const char *directory, const char *program, const char *node, struct error *err)
 {
     AUTO(memory) char *pid_path = pid_path_of(directory, node ? node : path_name(program));
-    return process_holding(pid_path) ? 0 : process_run_own((const char *[]){ program, node ? "-N" : NULL, node, NULL }, NULL, err);
+    return process_holding(pid_path)
+               ? 0
+               : process_run_own((const char *[]){ program, node ? "-N" : NULL, node, NULL }, NULL, err);
 }
 
 static int stop_daemon(const char *directory, const char *daemon, struct error *err)
@@ -177,15 +195,21 @@ static int prepare_directory(const struct options *options, struct error *err)
     struct stat status;
     if (strlen(directory) > DIRECTORY_LENGTH_MAX || strpbrk(directory, "\"%,\n"))
         return error_set(err, ERROR_INVALID, "Choose another with --dir.",
-                         "the path %s is longer than %d bytes, or has one of \" %% and ,", directory, DIRECTORY_LENGTH_MAX);
+                         "the path %s is longer than %d bytes, or has one of \" %% and ,", directory,
+                         DIRECTORY_LENGTH_MAX);
     if (access(path, F_OK) == 0 && access(key, F_OK) < 0)
-        return error_set(err, ERROR_EXISTS, "Choose another with --dir.", "%s is some other cluster's configuration", path);
+        return error_set(err, ERROR_EXISTS, "Choose another with --dir.", "%s is some other cluster's configuration",
+                         path);
     if (directory_make(directory, 0700, err) < 0)
         return -1;
     if (stat(directory, &status) < 0 || status.st_uid != geteuid())
-        return error_set(err, ERROR_ACCESS_DENIED, "Choose another with --dir.", "%s belongs to another user", directory);
+        return error_set(err, ERROR_ACCESS_DENIED, "Choose another with --dir.", "%s belongs to another user",
+                         directory);
     /* Whoever can reach munged's socket can use the cluster. */
-    if (directory_make(run, 0700, err) < 0 || process_make_munge_key(key, err) < 0 ||
+    AUTO(memory) char *state = path_join(directory, "state");
+    AUTO(memory) char *token_key = path_join(state, "jwt_hs256.key");
+    if (directory_make(run, 0700, err) < 0 || directory_make(state, 0700, err) < 0 || process_make_key(key, err) < 0 ||
+        process_make_key(token_key, err) < 0 ||
         (access(path, F_OK) < 0 && write_configuration(directory, MAX(options->node_count, 1), err) < 0))
         return -1;
     setenv("SLURM_CONF", path, 1);
@@ -195,11 +219,13 @@ static int prepare_directory(const struct options *options, struct error *err)
 static int bring_up(const struct options *options, struct error *err)
 {
     const char *directory = options->directory;
-    AUTO(configuration) struct configuration *configuration = prepare_directory(options, err) < 0 ? NULL : load(directory, err);
+    AUTO(configuration)
+    struct configuration *configuration = prepare_directory(options, err) < 0 ? NULL : load(directory, err);
     if (!configuration)
         return -1;
     if (options->node_count && options->node_count != configuration->nodes.count)
-        log_warning("--nodes counts only for a new cluster; %s has %u", configuration->path, configuration->nodes.count);
+        log_warning("--nodes counts only for a new cluster; %s has %u", configuration->path,
+                    configuration->nodes.count);
     if ((configuration_has_accounting(configuration) && start_daemon(directory, "sbin/slurmdbd", NULL, err) < 0) ||
         start_daemon(directory, "sbin/slurmctld", NULL, err) < 0)
         return -1;
@@ -215,7 +241,8 @@ static int bring_up(const struct options *options, struct error *err)
 
     AUTO(buffer) struct buffer quoted = { 0 };
     shell_quote(&quoted, directory);
-    printf("A cluster of %u node%s is up, in %s.\n  To use it:   eval \"$(%s env --dir %s)\"\n  To stop it:  sluice down --dir %s\n",
+    printf("A cluster of %u node%s is up, in %s.\n  To use it:   eval \"$(%s env --dir %s)\"\n  To stop it:  sluice "
+           "down --dir %s\n",
            names.count, names.count == 1 ? "" : "s", directory, program_invocation_name, quoted.data, quoted.data);
     return 0;
 }
@@ -233,7 +260,8 @@ static int bring_down(const char *directory, struct error *err)
     VECTOR_EACH (const struct node_definition, node, &configuration->nodes)
         if (stop_daemon(directory, node->name, err) < 0)
             return -1;
-    if (stop_daemon(directory, "slurmctld", err) < 0 || stop_daemon(directory, "slurmdbd", err) < 0 || process_stop(munge_lock, err) < 0)
+    if (stop_daemon(directory, "slurmctld", err) < 0 || stop_daemon(directory, "slurmdbd", err) < 0 ||
+        process_stop(munge_lock, err) < 0)
         return -1;
     printf("The cluster is down. Its history stays in %s.\n", directory);
     return 0;
@@ -257,22 +285,26 @@ static int print_environment(const char *directory, struct error *err)
 static int run_up(int argc, char **argv)
 {
     struct error err = { 0 };
-    AUTO(options) struct options options = read_options("sluice up", "Start a private cluster on this machine.", 2, argc, argv);
+    AUTO(options)
+    struct options options = read_options("sluice up", "Start a private cluster on this machine.", 2, argc, argv);
     return finish(bring_up(&options, &err), &err);
 }
 
 static int run_env(int argc, char **argv)
 {
     struct error err = { 0 };
-    AUTO(options) struct options options =
-        read_options("sluice env", "Print the shell commands that point Slurm's commands at a private cluster.", 1, argc, argv);
+    AUTO(options)
+    struct options options = read_options(
+        "sluice env", "Print the shell commands that point Slurm's commands at a private cluster.", 1, argc, argv);
     return finish(print_environment(options.directory, &err), &err);
 }
 
 static int run_down(int argc, char **argv)
 {
     struct error err = { 0 };
-    AUTO(options) struct options options = read_options("sluice down", "Cancel a private cluster's jobs, and stop it.", 1, argc, argv);
+    AUTO(options)
+    struct options options =
+        read_options("sluice down", "Cancel a private cluster's jobs, and stop it.", 1, argc, argv);
     return finish(bring_down(options.directory, &err), &err);
 }
 

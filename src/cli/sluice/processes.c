@@ -15,13 +15,14 @@
 #define OUTPUT_SIZE_MAX (16 << 20)
 #define COMPLAINT_LENGTH_MAX 400
 #define STOP_PATIENCE_MS 60000
-#define MUNGE_KEY_SIZE 128
+#define KEY_SIZE 128
 
 /* Files in memory, not pipes: a daemon that goes to the background cannot keep us waiting, and nothing can deadlock. */
 static int memory_file(const struct buffer *contents)
 {
     int file = memfd_create("sluice", MFD_CLOEXEC);
-    if (file >= 0 && contents && (descriptor_write(file, contents->data, contents->length) < 0 || lseek(file, 0, SEEK_SET) < 0))
+    if (file >= 0 && contents &&
+        (descriptor_write(file, contents->data, contents->length) < 0 || lseek(file, 0, SEEK_SET) < 0))
         descriptor_cleanup(&file);
     return file;
 }
@@ -97,15 +98,17 @@ int process_start_munged(const char *key_path, const char *run_directory, struct
     strings_add(&words, "--force"); /* its checks are made for the directories of the system's own munged */
     strings_add(&words, "--num-threads=4");
     vector_add(&words, string_format("--key-file=%s", key_path));
-    static const char *const files[][2] = { { "socket", "socket" }, { "pid-file", "pid" }, { "log-file", "log" }, { "seed-file", "seed" } };
+    static const char *const files[][2] = {
+        { "socket", "socket" }, { "pid-file", "pid" }, { "log-file", "log" }, { "seed-file", "seed" }
+    };
     for (size_t index = 0; index < LENGTH_OF(files); index++)
         vector_add(&words, string_format("--%s=%s/munge.%s", files[index][0], run_directory, files[index][1]));
     return process_run((const char *const *)strings_terminated(&words), NULL, NULL, err);
 }
 
-int process_make_munge_key(const char *path, struct error *err)
+int process_make_key(const char *path, struct error *err)
 {
-    uint8_t key[MUNGE_KEY_SIZE];
+    uint8_t key[KEY_SIZE];
     randombytes_buf(key, sizeof key);
     return access(path, F_OK) == 0 ? 0 : file_replace(path, key, sizeof key, 0600, err);
 }
@@ -122,7 +125,8 @@ int process_stop(const char *pid_path, struct error *err)
     int pid = process_holding(pid_path);
     if (pid && kill(pid, SIGTERM) < 0 && errno != ESRCH)
         return error_system(err, "cannot stop process %d, of %s", pid, pid_path);
-    for (int64_t deadline_ms = clock_steady_ms() + STOP_PATIENCE_MS; pid && process_holding(pid_path) == pid; clock_sleep_ms(5))
+    for (int64_t deadline_ms = clock_steady_ms() + STOP_PATIENCE_MS; pid && process_holding(pid_path) == pid;
+         clock_sleep_ms(5))
         if (clock_steady_ms() > deadline_ms)
             return error_set(err, ERROR_TIMEOUT, NULL, "process %d, of %s, does not stop", pid, pid_path);
     return 0;

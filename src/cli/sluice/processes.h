@@ -4,8 +4,8 @@
 #include "common/base/buffer.h"
 #include "common/base/error.h"
 
-/* Runs a program, found on PATH unless it has a slash, and waits for it. `arguments` ends with NULL. `input` and `output`
- * may be NULL. If it fails, the error has the end of what it said. */
+/* Runs a program, found on PATH unless it has a slash, and waits for it. `arguments` ends with NULL. `input` and
+ * `output` may be NULL. If it fails, the error has the end of what it said. */
 int process_run(const char *const *arguments, const struct buffer *input, struct buffer *output, struct error *err);
 /* The same for one of ours, such as "sbin/slurmd". */
 int process_run_own(const char *const *arguments, struct buffer *output, struct error *err);
@@ -13,7 +13,7 @@ int process_run_own(const char *const *arguments, struct buffer *output, struct 
 /* Starts a munged of a cluster's own, with its socket and pid file in `run_directory`, unless it is running. */
 int process_start_munged(const char *key_path, const char *run_directory, struct error *err);
 char *process_find_munged(void);
-int process_make_munge_key(const char *path, struct error *err); /* unless there is one */
+int process_make_key(const char *path, struct error *err); /* unless there is one */
 
 /* The daemon that holds a pid file's lock, or 0. A stale file cannot name another process this way. */
 int process_holding(const char *pid_path);

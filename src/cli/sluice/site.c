@@ -20,12 +20,15 @@ static bool is_default(const struct site *site)
 int site_open(struct site *site, const char *name, bool dry_run, struct error *err)
 {
     name = string_or(name, SITE_DEFAULT_NAME);
-    if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] || name[0] == '-' || strlen(name) > NAME_LENGTH_MAX)
-        return error_set(err, ERROR_INVALID, NULL, "a cluster's name has up to %d small letters, digits, '_' and '-'", NAME_LENGTH_MAX);
+    if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] || name[0] == '-' ||
+        strlen(name) > NAME_LENGTH_MAX)
+        return error_set(err, ERROR_INVALID, NULL, "a cluster's name has up to %d small letters, digits, '_' and '-'",
+                         NAME_LENGTH_MAX);
     if (geteuid() != 0 && !dry_run)
         return error_set(err, ERROR_ACCESS_DENIED, "For a cluster without root, use `sluice up`.", "this needs root");
     *site = (struct site){ name, dry_run };
-    site->configuration_directory = is_default(site) ? string_copy("/etc/slurm") : string_format("/etc/sluice/%s", name);
+    site->configuration_directory =
+        is_default(site) ? string_copy("/etc/slurm") : string_format("/etc/sluice/%s", name);
     site->key_path = path_join(site->configuration_directory, "munge.key");
     site->data_directory = string_format("/var/lib/sluice/%s", name);
     site->log_directory = string_format("/var/log/sluice/%s", name);
@@ -44,7 +47,8 @@ void site_cleanup(struct site *site)
 
 int site_make_directories(const struct site *site, struct error *err)
 {
-    const char *directories[] = { site->configuration_directory, site->data_directory, site->log_directory, site->run_directory };
+    const char *directories[] = { site->configuration_directory, site->data_directory, site->log_directory,
+                                  site->run_directory };
     for (size_t index = 0; index < LENGTH_OF(directories); index++) {
         if (access(directories[index], F_OK) == 0)
             continue;
@@ -81,8 +85,8 @@ static char *unit_name(const struct site *site, const char *daemon)
 }
 
 /* `additions` go into a drop-in, so that a package's unit can be upgraded under it. */
-static int start_unit(const struct site *site, const char *daemon, const struct buffer *unit, const struct buffer *additions,
-                      struct error *err)
+static int start_unit(const struct site *site, const char *daemon, const struct buffer *unit,
+                      const struct buffer *additions, struct error *err)
 {
     AUTO(memory) char *name = unit_name(site, daemon);
     AUTO(memory) char *path = path_join(UNIT_DIRECTORY, name);
@@ -91,7 +95,8 @@ static int start_unit(const struct site *site, const char *daemon, const struct 
     AUTO(memory) char *drop_in = path_join(directory, "sluice.conf");
     if (access(packaged, F_OK) < 0 && site_write(site, path, unit, 0644, err) < 0)
         return -1;
-    if (additions && ((!site->dry_run && directory_make(directory, 0755, err) < 0) || site_write(site, drop_in, additions, 0644, err) < 0))
+    if (additions && ((!site->dry_run && directory_make(directory, 0755, err) < 0) ||
+                      site_write(site, drop_in, additions, 0644, err) < 0))
         return -1;
     printf("start  %s\n", name);
     if (site->dry_run)
@@ -110,17 +115,19 @@ int site_start_munged(const struct site *site, struct error *err)
     }
     AUTO(memory) char *program = process_find_munged();
     AUTO(buffer) struct buffer unit = { 0 };
-    buffer_format(&unit,
-                  "[Unit]\nDescription=MUNGE for the Sluice cluster %s\nAfter=time-sync.target\n\n"
-                  "[Service]\nType=forking\nRuntimeDirectory=sluice/%s\nRuntimeDirectoryPreserve=yes\nPIDFile=%s/munge.pid\n"
-                  "ExecStart=%s --num-threads=4 --syslog --key-file=%s --socket=%s/munge.socket --pid-file=%s/munge.pid "
-                  "--seed-file=%s/munge.seed\nRestart=on-failure\n\n[Install]\nWantedBy=multi-user.target\n",
-                  site->name, site->name, site->run_directory, string_or(program, "/usr/sbin/munged"), site->key_path,
-                  site->run_directory, site->run_directory, site->data_directory);
+    buffer_format(
+        &unit,
+        "[Unit]\nDescription=MUNGE for the Sluice cluster %s\nAfter=time-sync.target\n\n"
+        "[Service]\nType=forking\nRuntimeDirectory=sluice/%s\nRuntimeDirectoryPreserve=yes\nPIDFile=%s/munge.pid\n"
+        "ExecStart=%s --num-threads=4 --syslog --key-file=%s --socket=%s/munge.socket --pid-file=%s/munge.pid "
+        "--seed-file=%s/munge.seed\nRestart=on-failure\n\n[Install]\nWantedBy=multi-user.target\n",
+        site->name, site->name, site->run_directory, string_or(program, "/usr/sbin/munged"), site->key_path,
+        site->run_directory, site->run_directory, site->data_directory);
     return start_unit(site, "munged", &unit, NULL, err);
 }
 
-static int start_alone(const struct site *site, const char *daemon, const char *options, const char *configuration_path, struct error *err)
+static int start_alone(const struct site *site, const char *daemon, const char *options, const char *configuration_path,
+                       struct error *err)
 {
     AUTO(memory) char *pid_path = string_format("%s/%s.pid", site->run_directory, daemon);
     AUTO(memory) char *command = string_format("sbin/%s %s", daemon, options);
@@ -148,7 +155,8 @@ int site_start(const struct site *site, const char *daemon, const char *options,
     AUTO(buffer) struct buffer additions = { 0 };
     for (char *letter = variable; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
-    buffer_format(&additions, "[Unit]\nWants=%s\nAfter=%s\n\n[Service]\nEnvironmentFile=\nEnvironment=\"%s=%s\"\n", munged, munged, variable, options);
+    buffer_format(&additions, "[Unit]\nWants=%s\nAfter=%s\n\n[Service]\nEnvironmentFile=\nEnvironment=\"%s=%s\"\n",
+                  munged, munged, variable, options);
     if (configuration_path)
         buffer_format(&additions, "Environment=SLURM_CONF=%s\n", configuration_path);
     return file_read(template, UNIT_SIZE_MAX, &unit, err) < 0 ? -1 : start_unit(site, daemon, &unit, &additions, err);

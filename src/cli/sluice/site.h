@@ -1,5 +1,5 @@
-/* One named cluster's place on a machine: its files, and its services, under systemd if that runs and else on their own.
- * Each step says what it does, is harmless to repeat, and in a dry run does nothing. */
+/* One named cluster's place on a machine: its files, and its services, under systemd if that runs and else on their
+ * own. Each step says what it does, is harmless to repeat, and in a dry run does nothing. */
 #pragma once
 
 #include "common/base/buffer.h"

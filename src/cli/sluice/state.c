@@ -19,7 +19,11 @@ static const struct command_option option_table[] = {
 };
 
 static const struct command command = {
-    "sluice state", "ACTION [DIR]", "Check, print, back up or salvage the controller's state.", option_table, LENGTH_OF(option_table),
+    "sluice state",
+    "ACTION [DIR]",
+    "Check, print, back up or salvage the controller's state.",
+    option_table,
+    LENGTH_OF(option_table),
     .epilogue = "Actions:\n"
                 "  check        verify every checksum, and count the records\n"
                 "  print        print each record on a line\n"
@@ -32,9 +36,15 @@ static const struct stored_kind {
     const char *name;
     const struct record_type *type;
 } kinds[] = {
-    { RECORD_CLUSTER, "cluster" },       { RECORD_NODE, "node", &node_type }, { RECORD_PARTITION, "partition" },
-    { RECORDS_ACCOUNTING, "accounting" }, { RECORDS_SCHEDULING, "scheduling" }, { RECORD_JOB, "job", &job_type },
-    { RECORD_STEP, "step", &step_type }, { RECORD_ANSWER, "answer" },          { RECORDS_ADMINISTRATION, "administration" },
+    { RECORD_CLUSTER, "cluster" },
+    { RECORD_NODE, "node", &node_type },
+    { RECORD_PARTITION, "partition" },
+    { RECORDS_ACCOUNTING, "accounting" },
+    { RECORDS_SCHEDULING, "scheduling" },
+    { RECORD_JOB, "job", &job_type },
+    { RECORD_STEP, "step", &step_type },
+    { RECORD_ANSWER, "answer" },
+    { RECORDS_ADMINISTRATION, "administration" },
     { RECORD_BLOB, "blob" },
 };
 
@@ -103,8 +113,8 @@ static void add_record(struct buffer *out, const char *prefix, const struct reco
         add_field(out, prefix, &type->fields[index], record);
 }
 
-static int look_at(const struct inspection *inspection, const struct stored_kind *kind, const struct stored_change *stored,
-                   struct error *err)
+static int look_at(const struct inspection *inspection, const struct stored_kind *kind,
+                   const struct stored_change *stored, struct error *err)
 {
     AUTO(memory) char *key = string_copy_length((const char *)stored->key.cursor, wire_left(&stored->key));
     void *record = kind->type ? record_new(kind->type) : NULL;
@@ -127,11 +137,13 @@ static int begin_copy(struct inspection *inspection, struct error *err)
     uint64_t epoch = 0;
     VECTOR_EACH (const struct state_file, file, inspection->replay->files)
         epoch = MAX(epoch, file->epoch);
-    return inspection->writer.file ? 0 : snapshot_begin(&inspection->writer, inspection->destination, epoch + EPOCH_LEAP,
-                                                        inspection->replay->last_sequence, err);
+    return inspection->writer.file ? 0
+                                   : snapshot_begin(&inspection->writer, inspection->destination, epoch + EPOCH_LEAP,
+                                                    inspection->replay->last_sequence, err);
 }
 
-static int take_record(void *context, const struct stored_change *stored, struct state_file *file, uint64_t offset, struct error *err)
+static int take_record(void *context, const struct stored_change *stored, struct state_file *file, uint64_t offset,
+                       struct error *err)
 {
     struct inspection *inspection = context;
     size_t index = LENGTH_OF(kinds) - 1;
@@ -140,7 +152,10 @@ static int take_record(void *context, const struct stored_change *stored, struct
     inspection->counts[index]++;
     if (look_at(inspection, &kinds[index], stored, err) < 0)
         return -1;
-    return inspection->destination && (begin_copy(inspection, err) < 0 || snapshot_add(&inspection->writer, stored, NULL, err) < 0) ? -1 : 0;
+    return inspection->destination &&
+                   (begin_copy(inspection, err) < 0 || snapshot_add(&inspection->writer, stored, NULL, err) < 0)
+               ? -1
+               : 0;
 }
 
 static struct disk *open_destination(const char *directory, struct error *err)
@@ -172,7 +187,8 @@ static void summarize(const struct inspection *inspection, const struct replay *
     if (replay->losses && replay->losses->count)
         puts("What those held is missing from the copy, or is there as it was before. Check the jobs of that time.");
     if (replay->torn)
-        puts("The last batch is incomplete. It had not been acknowledged, unless it was damaged later, and is left out.");
+        puts("The last batch is incomplete. It had not been acknowledged, unless it was damaged later, and is left "
+             "out.");
     printf("Up to batch %" PRIu64 ":", replay->last_sequence);
     for (size_t index = 0; index < LENGTH_OF(kinds); index++)
         if (inspection->counts[index])
@@ -185,11 +201,13 @@ static int inspect(struct inspection *inspection, struct disk *disk, bool salvag
     AUTO(strings) struct vector losses = { 0 };
     struct vector files = { 0 };
     int result = -1;
-    for (int attempt = 0; attempt < OPEN_ATTEMPTS && result < 0 && (!attempt || err->code == ERROR_NOT_FOUND); attempt++) {
+    for (int attempt = 0; attempt < OPEN_ATTEMPTS && result < 0 && (!attempt || err->code == ERROR_NOT_FOUND);
+         attempt++) {
         state_files_free(disk, &files);
         result = replay_open_files(disk, &files, err);
     }
-    struct replay replay = { disk, &files, .handler = take_record, .context = inspection, .losses = salvages ? &losses : NULL };
+    struct replay replay = { disk, &files, .handler = take_record, .context = inspection,
+                             .losses = salvages ? &losses : NULL };
     inspection->replay = &replay;
     if (result == 0 && (result = replay_run(&replay, err)) == 0 && !inspection->prints)
         summarize(inspection, &replay);
@@ -208,10 +226,12 @@ static int act(struct inspection *inspection, const struct vector *operands, str
     if (!*action || (!copies && !list_text_contains("check,print", action)) || operands->count != 1U + copies)
         return error_set(err, ERROR_INVALID, NULL, "say check, print, backup DIR or salvage DIR");
     AUTO(memory) char *path = inspection->directory ? NULL : configuration_locate(inspection->configuration_path, err);
-    AUTO(configuration) struct configuration *configuration = path ? configuration_load(path, CONFIGURATION_SETTINGS, err) : NULL;
+    AUTO(configuration)
+    struct configuration *configuration = path ? configuration_load(path, CONFIGURATION_SETTINGS, err) : NULL;
     if (!inspection->directory && !configuration)
         return -1;
-    AUTO(disk) struct disk *disk = disk_open(configuration ? configuration->state_directory : inspection->directory, false, err);
+    AUTO(disk)
+    struct disk *disk = disk_open(configuration ? configuration->state_directory : inspection->directory, false, err);
     AUTO(disk) struct disk *destination = disk && copies ? open_destination(operands->items[1], err) : NULL;
     inspection->destination = destination;
     inspection->prints = string_equal(action, "print");

@@ -45,18 +45,24 @@ static const struct command_option option_table[] = {
     { 'v', "verbose", NULL, "print a new trigger's id" },
 };
 
-static const struct command command = { "strigger", NULL, "Set, list and clear triggers.", option_table, LENGTH_OF(option_table) };
+static const struct command command = { "strigger", NULL, "Set, list and clear triggers.", option_table,
+                                        LENGTH_OF(option_table) };
 
 static const struct {
     int option;
     enum trigger_event event;
     const char *name;
 } events[] = {
-    { 'u', TRIGGER_NODE_UP, "up" },           { 'd', TRIGGER_NODE_DOWN, "down" },
-    { 'F', TRIGGER_NODE_FAIL, "fail" },       { OPTION_DRAINING, TRIGGER_NODE_DRAINING, "draining" },
-    { 'D', TRIGGER_NODE_DRAINED, "drained" }, { 'R', TRIGGER_NODE_RESUME, "resume" },
-    { 'I', TRIGGER_NODE_IDLE, "idle" },       { 't', TRIGGER_JOB_TIME, "time" },
-    { 'f', TRIGGER_JOB_END, "fini" },         { 'r', TRIGGER_RECONFIGURE, "reconfig" },
+    { 'u', TRIGGER_NODE_UP, "up" },
+    { 'd', TRIGGER_NODE_DOWN, "down" },
+    { 'F', TRIGGER_NODE_FAIL, "fail" },
+    { OPTION_DRAINING, TRIGGER_NODE_DRAINING, "draining" },
+    { 'D', TRIGGER_NODE_DRAINED, "drained" },
+    { 'R', TRIGGER_NODE_RESUME, "resume" },
+    { 'I', TRIGGER_NODE_IDLE, "idle" },
+    { 't', TRIGGER_JOB_TIME, "time" },
+    { 'f', TRIGGER_JOB_END, "fini" },
+    { 'r', TRIGGER_RECONFIGURE, "reconfig" },
     { 'A', TRIGGER_CONTROLLER_LEADS, "primary_slurmctld_resumed_control" },
 };
 
@@ -122,10 +128,15 @@ static void print_trigger(const struct trigger *trigger)
     }
     buffer_add_printable(&program, trigger->program);
     AUTO(memory) char *user = identity_user_name(trigger->uid);
-    AUTO(memory) char *subject = trigger->job_id ? string_format("%u", trigger->job_id) : string_copy(string_or(trigger->nodes, "*"));
+    AUTO(memory)
+    char *subject =
+        trigger->job_id ? string_format("%u", trigger->job_id) : string_copy(string_or(trigger->nodes, "*"));
     printf("%7u %-9s %7s %-35s %6d %-8s %-5s %s\n", trigger->id,
-           trigger->job_id ? "job" : trigger->events & TRIGGER_CONTROLLER_LEADS ? "slurmctld" : "node", subject, buffer_text(&types),
-           trigger->offset_seconds, user, trigger->permanent ? "PERM" : "", buffer_text(&program));
+           trigger->job_id                              ? "job"
+           : trigger->events & TRIGGER_CONTROLLER_LEADS ? "slurmctld"
+                                                        : "node",
+           subject, buffer_text(&types), trigger->offset_seconds, user, trigger->permanent ? "PERM" : "",
+           buffer_text(&program));
 }
 
 static int list(struct client *client, const struct options *options, struct error *err)
@@ -153,7 +164,10 @@ static int run(struct client *client, struct options *options, struct error *err
     if (options->mode == OPTION_GET)
         return list(client, options, err);
     if (options->mode == OPTION_CLEAR)
-        return client_call(client, &message_trigger_clear, &options->choice, NULL, err) == 0 || (options->quiet && err->code == ERROR_NOT_FOUND) ? 0 : -1;
+        return client_call(client, &message_trigger_clear, &options->choice, NULL, err) == 0 ||
+                       (options->quiet && err->code == ERROR_NOT_FOUND)
+                   ? 0
+                   : -1;
     options->trigger.job_id = options->choice.job_id;
     if (client_call(client, &message_trigger_set, &options->trigger, &made, err) < 0)
         return -1;

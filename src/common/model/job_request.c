@@ -95,6 +95,7 @@ static const struct field job_details_fields[] = {
     FIELD(job_details, 31, script, .traits = FIELD_SECRET),
     FIELD(job_details, 32, context, .traits = FIELD_SECRET),
     FIELD(job_details, 33, cron_schedule, .traits = FIELD_DETAIL),
+    FIELD(job_details, 34, submitted_name, .traits = FIELD_DETAIL),
 };
 DEFINE_RECORD(job_details);
 

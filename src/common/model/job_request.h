@@ -144,7 +144,8 @@ struct job_details {
     uint32_t array_count;
     struct digest script; /* where the store keeps the script, and the encoded job_context */
     struct digest context;
-    char *cron_schedule; /* of a job from scrontab */
+    char *cron_schedule;  /* of a job from scrontab */
+    char *submitted_name; /* if it has been renamed: its SLURM_JOB_NAME stays as it was */
 };
 DECLARE_RECORD(job_details);
 

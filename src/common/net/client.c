@@ -60,6 +60,17 @@ static int give_up(const struct error *last, bool maybe_done, struct error *err)
     return -1;
 }
 
+static struct connection *open_connection(const struct client *client, const struct controller_host *host,
+                                          int timeout_ms, struct error *err)
+{
+    AUTO(connection)
+    struct connection *connection = connection_open(host->address, host->port, &client->trust, timeout_ms, err);
+    if (connection && client->token &&
+        connection_call(connection, &message_token_present, 0, client->token, NULL, err) < 0)
+        return NULL;
+    return STEAL(connection);
+}
+
 static int call(struct client *client, const struct message_type *type, const void *request, void *reply, bool waits,
                 struct error *err)
 {
@@ -73,7 +84,7 @@ static int call(struct client *client, const struct message_type *type, const vo
     for (uint32_t failures = 1;; failures++) {
         const struct controller_host *host = controllers->items[client->controller_index];
         if (!client->connection)
-            client->connection = connection_open(host->address, host->port, &client->trust, timeout_ms, &failure);
+            client->connection = open_connection(client, host, timeout_ms, &failure);
         if (client->connection) {
             connection_set_timeout(client->connection, waits ? WAIT_RENEWAL_MS : timeout_ms);
             if (connection_call(client->connection, type, nonce, request, reply, &failure) == 0)

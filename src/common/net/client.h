@@ -3,12 +3,14 @@
 #pragma once
 
 #include "common/net/connection.h"
+#include "common/wire/token_messages.h"
 
 struct client {
     const struct configuration *configuration;
     struct trust trust;
     struct connection *connection; /* NULL until the first call */
     uint32_t controller_index;
+    const struct token *token; /* if not NULL, each connection acts as its user */
 };
 
 /* slurm.conf as a command needs it. Reports what is wrong and exits if there is none. */

@@ -1,15 +1,9 @@
 #include "../../lead/src/common/wire/administration_messages.h"
 
 static const struct field trigger_fields[] = {
-    FIELD(trigger, 1, id),
-    FIELD(trigger, 2, uid),
-    FIELD(trigger, 3, events),
-    FIELD(trigger, 4, job_id),
-    FIELD(trigger, 5, nodes),
-    FIELD(trigger, 6, offset_seconds),
-    FIELD(trigger, 7, program),
-    FIELD(trigger, 8, permanent),
-    FIELD(trigger, 9, due_time),
+    FIELD(trigger, 1, id),       FIELD(trigger, 2, uid),       FIELD(trigger, 3, events),
+    FIELD(trigger, 4, job_id),   FIELD(trigger, 5, nodes),     FIELD(trigger, 6, offset_seconds),
+    FIELD(trigger, 7, program),  FIELD(trigger, 8, permanent), FIELD(trigger, 9, due_time),
     FIELD(trigger, 10, subject),
 };
 DEFINE_RECORD(trigger);
@@ -75,4 +69,3 @@ const struct message_type message_crontab_set = {
     .access = ACCESS_OWNER,
     .once = true,
 };
-

@@ -3,8 +3,7 @@
 static const struct field program_request_fields[] = {
     FIELD_STRINGS(program_request, 1, arguments), FIELD_STRINGS(program_request, 2, environment),
     FIELD(program_request, 3, timeout_seconds),   FIELD(program_request, 4, purpose),
-    FIELD(program_request, 5, subject),
-    FIELD(program_request, 6, series),
+    FIELD(program_request, 5, subject),           FIELD(program_request, 6, series),
 };
 DEFINE_RECORD(program_request);
 

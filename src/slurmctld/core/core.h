@@ -119,7 +119,7 @@ enum job_event {
     JOB_EVENT_REQUEUED, /* an attempt has ended; during the event, `state` says why: REQUEUED, PREEMPTED or NODE_FAIL */
     JOB_EVENT_RELEASED, /* the last node has let go of the attempt; follows ENDED and REQUEUED, also with no nodes */
     JOB_EVENT_RENEWED,  /* it is pending again, with a new attempt number */
-    JOB_EVENT_DOOMED,    /* a dependency can never be met */
+    JOB_EVENT_DOOMED,   /* a dependency can never be met */
     JOB_EVENT_FORGOTTEN, /* it is about to be freed */
 };
 

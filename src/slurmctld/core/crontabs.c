@@ -1,4 +1,5 @@
-/* scrontab. Each line of a user's crontab is one job, which is made pending again, for its next time, whenever it ends. */
+/* scrontab. Each line of a user's crontab is one job, which is made pending again, for its next time, whenever it ends.
+ */
 #include "common/text/cron.h"
 #include "common/wire/administration_messages.h"
 #include "slurmctld/core/job_life.h"
@@ -17,8 +18,10 @@ struct crontabs {
 static int check_access(const struct controller *controller, const struct request *request, struct error *err)
 {
     if (!list_text_contains_fold(controller->configuration->scron_parameters, "enable"))
-        return error_set(err, ERROR_NOT_SUPPORTED, "An administrator can set ScronParameters=enable.", "scrontab is disabled on this cluster");
-    if (((const struct crontab *)request->body)->uid != request->caller->user->uid && !caller_is_operator(controller, request->caller))
+        return error_set(err, ERROR_NOT_SUPPORTED, "An administrator can set ScronParameters=enable.",
+                         "scrontab is disabled on this cluster");
+    if (((const struct crontab *)request->body)->uid != request->caller->user->uid &&
+        !caller_is_operator(controller, request->caller))
         return error_refuse(err, ERROR_ACCESS_DENIED, "That is another user's crontab.");
     return 0;
 }
@@ -27,7 +30,8 @@ static int handle_query(struct controller *controller, struct request *request, 
 {
     if (check_access(controller, request, err) < 0)
         return -1;
-    const struct crontab *crontab = map_get(&controller->crontabs->by_uid, ((const struct crontab *)request->body)->uid);
+    const struct crontab *crontab =
+        map_get(&controller->crontabs->by_uid, ((const struct crontab *)request->body)->uid);
     if (crontab)
         record_assign(&crontab_type, request->reply, crontab);
     return 0;
@@ -43,18 +47,22 @@ static void cancel_jobs(struct controller *controller, const struct crontab *cro
     }
 }
 
-static int submit_entries(struct controller *controller, const struct caller *caller, struct crontab *crontab, struct error *err)
+static int submit_entries(struct controller *controller, const struct caller *caller, struct crontab *crontab,
+                          struct error *err)
 {
     if (crontab->entries.count && crontab->uid != caller->user->uid)
-        return error_refuse(err, ERROR_ACCESS_DENIED, "An operator may read or remove another user's crontab, but not write it.");
+        return error_refuse(err, ERROR_ACCESS_DENIED,
+                            "An operator may read or remove another user's crontab, but not write it.");
     if (crontab->entries.count && controller->configuration->job_submit_plugins)
-        return error_set(err, ERROR_NOT_SUPPORTED, NULL, "scrontab is not available with JobSubmitPlugins, whose rules its jobs would escape");
+        return error_set(err, ERROR_NOT_SUPPORTED, NULL,
+                         "scrontab is not available with JobSubmitPlugins, whose rules its jobs would escape");
     VECTOR_EACH (struct submit_request, submission, &crontab->entries) {
         struct job_request *request = submission->components.count == 1 ? submission->components.items[0] : NULL;
         if (!request || request->array || request->details.kind != JOB_BATCH || submission->test_only)
             return error_set(err, ERROR_INVALID, NULL, "a line of a crontab is one plain batch job");
         const struct job *job = NULL;
-        if (cron_next_time(string_or(request->details.cron_schedule, ""), controller->now, &request->begin_time, err) < 0 ||
+        if (cron_next_time(string_or(request->details.cron_schedule, ""), controller->now, &request->begin_time, err) <
+                0 ||
             !(job = job_submit(controller, caller, submission, err)))
             return error_prefix(err, "entry %u", crontab->job_ids.count + 1);
         numbers_add(&crontab->job_ids, job->id);
@@ -68,7 +76,8 @@ static int handle_set(struct controller *controller, struct request *request, st
     if (check_access(controller, request, err) < 0)
         return -1;
     if (crontab->entries.count > ENTRY_COUNT_MAX || (crontab->text && strlen(crontab->text) > TEXT_LENGTH_MAX))
-        return error_set(err, ERROR_TOO_LARGE, NULL, "a crontab may have %d entries and %d bytes", ENTRY_COUNT_MAX, TEXT_LENGTH_MAX);
+        return error_set(err, ERROR_TOO_LARGE, NULL, "a crontab may have %d entries and %d bytes", ENTRY_COUNT_MAX,
+                         TEXT_LENGTH_MAX);
     numbers_cleanup(&crontab->job_ids);
     if (submit_entries(controller, request->caller, crontab, err) < 0) {
         cancel_jobs(controller, crontab);
@@ -91,8 +100,10 @@ static int handle_set(struct controller *controller, struct request *request, st
 /* Cancelling a job stops its entry until the crontab is next saved. */
 static void on_job_event(struct controller *controller, struct job *job, enum job_event event)
 {
-    const struct crontab *crontab = job->details->cron_schedule ? map_get(&controller->crontabs->by_uid, job->needs->uid) : NULL;
-    if (event == JOB_EVENT_RELEASED && crontab && numbers_contain(&crontab->job_ids, job->id) && job_finished(job) && job->state != JOB_CANCELLED)
+    const struct crontab *crontab =
+        job->details->cron_schedule ? map_get(&controller->crontabs->by_uid, job->needs->uid) : NULL;
+    if (event == JOB_EVENT_RELEASED && crontab && numbers_contain(&crontab->job_ids, job->id) && job_finished(job) &&
+        job->state != JOB_CANCELLED)
         numbers_add(&controller->crontabs->ended, job->id);
 }
 
@@ -101,7 +112,8 @@ static bool work(struct controller *controller)
     AUTO(numbers) struct numbers ended = STEAL(controller->crontabs->ended);
     for (uint32_t index = 0; index < ended.count; index++) {
         struct job *job = job_find(controller, ended.items[index]);
-        if (job && job_settled(job) && cron_next_time(job->details->cron_schedule, controller->now, &job->begin_time, NULL) == 0)
+        if (job && job_settled(job) &&
+            cron_next_time(job->details->cron_schedule, controller->now, &job->begin_time, NULL) == 0)
             job_requeue(controller, job, JOB_REQUEUED, HOLD_NONE);
     }
     return false;

@@ -48,6 +48,13 @@ static int set_text(struct draft *draft, void *member, const char *value, struct
     return 0;
 }
 
+static int set_name(struct draft *draft, void *member, const char *value, struct error *err)
+{
+    if (!draft->details.submitted_name)
+        draft->details.submitted_name = STEAL(draft->details.name);
+    return set_text(draft, member, value, err);
+}
+
 static int set_count(struct draft *draft, void *member, const char *value, struct error *err)
 {
     return number_parse_u32(value, member, err);
@@ -225,7 +232,7 @@ static const struct update_key update_keys[] = {
     { "Extra", set_text, AT(needs.extra), .after_start = true },
     { "Features,Feature", set_text, AT(needs.features) },
     { "Gres,TresPerNode", set_text, AT(needs.gres_per_node) },
-    { "JobName,Name", set_text, AT(details.name), .after_start = true },
+    { "JobName,Name", set_name, AT(details.name), .after_start = true },
     { "Licenses", set_text, AT(needs.licenses) },
     { "MailType", set_mail_events, AT(details.mail_events), .after_start = true },
     { "MailUser", set_text, AT(details.mail_user), .after_start = true },

@@ -209,7 +209,8 @@ static void take_report(struct controller *controller, struct node_entry *entry,
                  !string_equal(node->definition.topology, registration->definition.topology);
     if (moved)
         string_replace(&node->definition.topology, registration->definition.topology);
-    if (moved || !string_equal(before.cpu_model, node->report.cpu_model) || !record_equal(&node_report_type, &old_devices, &new_devices)) {
+    if (moved || !string_equal(before.cpu_model, node->report.cpu_model) ||
+        !record_equal(&node_report_type, &old_devices, &new_devices)) {
         node_derive_pools(node);
         nodes_note_layout_change(controller);
     }

@@ -10,11 +10,16 @@ struct summary {
     struct job_share share;
 };
 
-static char *format_counts(const struct job *job, size_t offset)
+static char *format_counts(const struct job *job, bool of_tasks)
 {
+    /* A job that gave no count of tasks has room for as many as its CPUs allow. */
+    const struct job_needs *needs = job->needs;
+    bool counted = needs->task_count || needs->tasks_per_node || needs->tasks_per_gpu;
     AUTO(numbers) struct numbers counts = { 0 };
-    VECTOR_EACH (const char, grant, &job->grants)
-        numbers_add(&counts, *(const uint32_t *)(const void *)(grant + offset));
+    VECTOR_EACH (const struct grant, grant, &job->grants) {
+        uint32_t tasks = counted ? grant->task_count : MAX(grant->cpu_count / MAX(needs->cpus_per_task, 1), 1);
+        numbers_add(&counts, of_tasks ? tasks : grant->cpu_count);
+    }
     struct buffer text = { 0 };
     repeats_format(&text, &counts);
     return buffer_take(&text);
@@ -24,8 +29,8 @@ static void summarize(const struct controller *controller, const struct job *job
 {
     summary->job = *job;
     summary->share = (struct job_share){ .job = &summary->job,
-                                         .cpus_per_node = format_counts(job, offsetof(struct grant, cpu_count)),
-                                         .tasks_per_node = format_counts(job, offsetof(struct grant, task_count)),
+                                         .cpus_per_node = format_counts(job, false),
+                                         .tasks_per_node = format_counts(job, true),
                                          .time_left_ms = job_time_left_ms(controller, job) };
 }
 

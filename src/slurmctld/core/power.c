@@ -32,7 +32,8 @@ static bool saves_power(const struct configuration *configuration)
 }
 
 /* The longest that any of the node's partitions gives, or else the cluster's. */
-static uint32_t setting_for(const struct controller *controller, const struct node_entry *node, size_t offset, uint32_t cluster_value)
+static uint32_t setting_for(const struct controller *controller, const struct node_entry *node, size_t offset,
+                            uint32_t cluster_value)
 {
     uint32_t longest = 0;
     VECTOR_EACH (const struct partition, partition, &controller->partitions)
@@ -41,7 +42,8 @@ static uint32_t setting_for(const struct controller *controller, const struct no
     return longest ? longest : cluster_value;
 }
 
-#define SETTING(controller, node, name) setting_for(controller, node, offsetof(struct partition, name), (controller)->configuration->name)
+#define SETTING(controller, node, name)                                                                                \
+    setting_for(controller, node, offsetof(struct partition, name), (controller)->configuration->name)
 
 static bool is_idle_and_up(const struct node_entry *node)
 {
@@ -73,7 +75,8 @@ static bool has_slept_long_enough(const struct review *review, const struct node
     const char *states = controller->configuration->suspend_excluded_states;
     const struct node *node = &entry->node;
     uint32_t idle_seconds = SETTING(controller, entry, suspend_time_seconds);
-    if (bitset_has(&review->excluded, entry->position) || (node->state == NODE_DOWN && list_text_contains_fold(states, "DOWN")) ||
+    if (bitset_has(&review->excluded, entry->position) ||
+        (node->state == NODE_DOWN && list_text_contains_fold(states, "DOWN")) ||
         (node->flags & NODE_DRAIN && list_text_contains_fold(states, "DRAIN")) ||
         (node->flags & NODE_CLOUD && list_text_contains_fold(states, "CLOUD")))
         return false;
@@ -88,7 +91,8 @@ static bool within_rate(uint32_t *used, uint32_t rate)
     return true;
 }
 
-static void begin_transition(struct controller *controller, struct node_entry *node, uint32_t ended_flags, uint32_t flag)
+static void begin_transition(struct controller *controller, struct node_entry *node, uint32_t ended_flags,
+                             uint32_t flag)
 {
     node->node.flags = (node->node.flags & ~(ended_flags | NODE_NOT_RESPONDING)) | flag;
     node->node.transition_time = controller->now;
@@ -97,7 +101,8 @@ static void begin_transition(struct controller *controller, struct node_entry *n
 
 static void finish_powering_down(struct controller *controller, struct node_entry *node)
 {
-    begin_transition(controller, node, NODE_POWERING_DOWN | NODE_POWER_DOWN_REQUESTED | NODE_INVALID, NODE_POWERED_DOWN);
+    begin_transition(controller, node, NODE_POWERING_DOWN | NODE_POWER_DOWN_REQUESTED | NODE_INVALID,
+                     NODE_POWERED_DOWN);
     if (node->node.state == NODE_UNKNOWN)
         node->node.state = NODE_UP;
     if (node->node.flags & NODE_CLOUD)
@@ -113,7 +118,8 @@ static void give_up(struct review *review, struct node_entry *node)
     begin_transition(review->controller, node, AWAY, rebooting ? 0 : NODE_POWERED_DOWN);
     if (node->node.fault == FAULT_UNTIL_RESTART)
         node_set_reason(review->controller, node, FAULT_NONE, NULL, NULL);
-    node_set_down(review->controller, node, FAULT_SILENCE, rebooting ? "reboot timed out" : "ResumeTimeout reached", NULL);
+    node_set_down(review->controller, node, FAULT_SILENCE, rebooting ? "reboot timed out" : "ResumeTimeout reached",
+                  NULL);
     if (!rebooting)
         bitset_add(&review->failed, node->position);
 }
@@ -141,7 +147,8 @@ static void review_node(struct review *review, struct node_entry *node)
             finish_powering_down(controller, node);
     } else if (flags & NODE_POWERED_DOWN) {
         node->node.flags &= ~(uint32_t)(NODE_POWER_DOWN_REQUESTED | NODE_REBOOT_REQUESTED);
-        if ((node->holdings.count || flags & NODE_POWER_UP_REQUESTED) && within_rate(&power->resumed_in_period, configuration->resume_rate)) {
+        if ((node->holdings.count || flags & NODE_POWER_UP_REQUESTED) &&
+            within_rate(&power->resumed_in_period, configuration->resume_rate)) {
             begin_transition(controller, node, NODE_POWERED_DOWN | NODE_POWER_UP_REQUESTED, NODE_POWERING_UP);
             bitset_add(&review->to_resume, node->position);
         }
@@ -206,9 +213,12 @@ static void on_job_event(struct controller *controller, struct job *job, enum jo
 {
     if (event != JOB_EVENT_STARTED && event != JOB_EVENT_RELEASED)
         return;
-    const struct partition *partition = saves_power(controller->configuration) ? partition_find(controller, job->partition) : NULL;
-    uint32_t flag = event == JOB_EVENT_STARTED ? (job->details->reboot && controller->configuration->reboot_program ? NODE_REBOOT_REQUESTED : 0)
-                                               : (partition && partition->power_down_on_idle ? NODE_POWER_DOWN_REQUESTED : 0);
+    const struct partition *partition =
+        saves_power(controller->configuration) ? partition_find(controller, job->partition) : NULL;
+    uint32_t flag =
+        event == JOB_EVENT_STARTED
+            ? (job->details->reboot && controller->configuration->reboot_program ? NODE_REBOOT_REQUESTED : 0)
+            : (partition && partition->power_down_on_idle ? NODE_POWER_DOWN_REQUESTED : 0);
     for (uint32_t index = 0; flag && index < job->grants.count; index++) {
         struct node_entry *node = node_find(controller, ((const struct grant *)job->grants.items[index])->node);
         if (node && !(node->node.flags & AWAY)) {

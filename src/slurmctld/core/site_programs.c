@@ -27,7 +27,8 @@ static const struct {
 
 void site_program_run(struct controller *controller, const char *const *arguments, const struct vector *environment)
 {
-    struct program_request request = { .arguments.items = (void **)arguments, .timeout_seconds = PROGRAM_TIMEOUT_SECONDS };
+    struct program_request request = { .arguments.items = (void **)arguments,
+                                       .timeout_seconds = PROGRAM_TIMEOUT_SECONDS };
     while (arguments[request.arguments.count])
         request.arguments.count++;
     if (environment)
@@ -46,11 +47,13 @@ static void run_series(struct controller *controller, const struct job *job, boo
 {
     const struct configuration *configuration = controller->configuration;
     AUTO(strings) struct vector environment = { 0 };
-    site_environment_add_job(&environment, job, configuration->cluster_name, prolog ? "prolog_slurmctld" : "epilog_slurmctld");
+    site_environment_add_job(&environment, job, configuration->cluster_name,
+                             prolog ? "prolog_slurmctld" : "epilog_slurmctld");
     uint32_t own_timeout = prolog ? configuration->prolog_timeout_seconds : configuration->epilog_timeout_seconds;
     struct program_request request = { prolog ? configuration->controller_prologs : configuration->controller_epilogs,
                                        environment,
-                                       site_program_timeout_seconds(own_timeout, configuration->prolog_epilog_timeout_seconds),
+                                       site_program_timeout_seconds(own_timeout,
+                                                                    configuration->prolog_epilog_timeout_seconds),
                                        prolog ? PURPOSE_PROLOG : PURPOSE_NONE,
                                        subject_of(job),
                                        .series = true };
@@ -71,8 +74,8 @@ static bool delays_launch(struct controller *controller, struct job *job)
 static void on_program_ended(struct controller *controller, uint32_t purpose, uint64_t subject, const char *failure)
 {
     struct job *job = job_find(controller, (uint32_t)subject);
-    if (purpose != PURPOSE_PROLOG || !map_remove(&controller->site_hooks->prologs, subject) || !job || subject_of(job) != subject ||
-        !job_active(job))
+    if (purpose != PURPOSE_PROLOG || !map_remove(&controller->site_hooks->prologs, subject) || !job ||
+        subject_of(job) != subject || !job_active(job))
         return;
     job_entry_of(job)->launch_prepared = !failure;
     if (!failure) {
@@ -92,8 +95,8 @@ static void add_duration(struct buffer *out, const char *label, int64_t seconds)
     duration_format_seconds(out, MAX(seconds, 0), DURATION_FULL);
 }
 
-static void send_mail(struct controller *controller, const struct job *job, const char *type, const struct buffer *particulars,
-                      bool whole_array)
+static void send_mail(struct controller *controller, const struct job *job, const char *type,
+                      const struct buffer *particulars, bool whole_array)
 {
     const struct configuration *configuration = controller->configuration;
     if (!configuration->mail_program)
@@ -111,13 +114,15 @@ static void send_mail(struct controller *controller, const struct job *job, cons
 
     const char *user = string_or(job->details->mail_user, job->needs->user_name);
     bool qualify = configuration->mail_domain && !strchr(user, '@');
-    AUTO(memory) char *address = string_format("%s%s%s", user, qualify ? "@" : "", qualify ? configuration->mail_domain : "");
+    AUTO(memory)
+    char *address = string_format("%s%s%s", user, qualify ? "@" : "", qualify ? configuration->mail_domain : "");
     AUTO(strings) struct vector environment = { 0 };
     site_environment_add_job(&environment, job, configuration->cluster_name, "mail");
     environment_set(&environment, "SLURM_JOB_MAIL_TYPE", type);
     environment_set(&environment, "SLURM_JOB_STATE", job_state_name(job->state));
     environment_set(&environment, "PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin");
-    site_program_run(controller, (const char *[]){ configuration->mail_program, "-s", subject.data, address, NULL }, &environment);
+    site_program_run(controller, (const char *[]){ configuration->mail_program, "-s", subject.data, address, NULL },
+                     &environment);
 }
 
 static bool mails_each_task(const struct job *job)
@@ -163,7 +168,8 @@ static void mail_array_end(struct controller *controller, const struct job *job)
         uint32_t code = exit_status_code(entry->job.exit_status);
         least = MIN(least, code);
         most = MAX(most, MAX(code, exit_status_code(entry->job.forgotten_worst_status)));
-        failed |= (entry->job.state != JOB_COMPLETED && entry->job.state != JOB_CANCELLED) || entry->job.forgotten_task_failed;
+        failed |= (entry->job.state != JOB_COMPLETED && entry->job.state != JOB_CANCELLED) ||
+                  entry->job.forgotten_task_failed;
         mixed |= entry->job.state != job->state;
     }
     AUTO(buffer) struct buffer particulars = { 0 };
@@ -190,7 +196,8 @@ static void follow_time_marks(struct controller *controller, const struct job *j
     uint32_t sent = reminder ? reminder->sent : 0;
     drop_reminder(controller, job->id);
     int64_t elapsed = job_elapsed_seconds(job, controller->now);
-    for (size_t index = 0; index < LENGTH_OF(time_marks) && job_active(job) && job->time_limit_minutes != UNLIMITED; index++) {
+    for (size_t index = 0; index < LENGTH_OF(time_marks) && job_active(job) && job->time_limit_minutes != UNLIMITED;
+         index++) {
         int64_t left = job->time_limit_minutes * INT64_C(60) * time_marks[index].percent / 100 - elapsed;
         if (!(job->details->mail_events & time_marks[index].event & ~sent))
             continue;

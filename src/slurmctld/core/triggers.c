@@ -12,7 +12,8 @@
 struct triggers {
     struct vector all; /* of struct trigger, by id */
     uint32_t last_id;
-    struct map conditions; /* for each node by name, while there are triggers: the events that hold of it, as a pointer */
+    struct map
+        conditions; /* for each node by name, while there are triggers: the events that hold of it, as a pointer */
     struct timer timer;
 };
 
@@ -53,21 +54,26 @@ static void pull_for_job(struct controller *controller, struct trigger *trigger,
         pull(controller, trigger, id, delay_seconds);
 }
 
-static bool watches_node(const struct controller *controller, const struct trigger *trigger, const struct node_entry *node)
+static bool watches_node(const struct controller *controller, const struct trigger *trigger,
+                         const struct node_entry *node)
 {
     AUTO(bitset) struct bitset positions = { 0 };
     if (trigger->job_id)
         return node_find_holding(node, trigger->job_id);
-    return nodes_resolve(controller, string_or(trigger->nodes, "ALL"), &positions, NULL) == 0 && bitset_has(&positions, node->position);
+    return nodes_resolve(controller, string_or(trigger->nodes, "ALL"), &positions, NULL) == 0 &&
+           bitset_has(&positions, node->position);
 }
 
 static uint32_t conditions_of(const struct node_entry *entry)
 {
     const struct node *node = &entry->node;
     bool drains = node->flags & NODE_DRAIN;
-    return (node->state == NODE_DOWN ? TRIGGER_NODE_DOWN : node->state == NODE_UP ? TRIGGER_NODE_UP : 0) |
+    return (node->state == NODE_DOWN ? TRIGGER_NODE_DOWN
+            : node->state == NODE_UP ? TRIGGER_NODE_UP
+                                     : 0) |
            (node->flags & NODE_FAIL ? TRIGGER_NODE_FAIL : 0) | (drains ? TRIGGER_NODE_DRAINING : 0) |
-           (drains && !entry->holdings.count ? TRIGGER_NODE_DRAINED : 0) | (node_in_service(entry) ? TRIGGER_NODE_RESUME : 0);
+           (drains && !entry->holdings.count ? TRIGGER_NODE_DRAINED : 0) |
+           (node_in_service(entry) ? TRIGGER_NODE_RESUME : 0);
 }
 
 /* Returns the events that have begun to hold since the last look. */
@@ -113,11 +119,13 @@ static void pull_all_of(struct controller *controller, enum trigger_event event,
 
 static void pull_if_time_has_come(struct controller *controller, struct trigger *trigger, const struct job *job)
 {
-    if (trigger->events & TRIGGER_JOB_TIME && job && job->state == JOB_RUNNING && controller->now >= job->end_time + trigger->offset_seconds)
+    if (trigger->events & TRIGGER_JOB_TIME && job && job->state == JOB_RUNNING &&
+        controller->now >= job->end_time + trigger->offset_seconds)
         pull_for_job(controller, trigger, 0);
     for (uint32_t index = 0; trigger->events & TRIGGER_NODE_IDLE && index < controller->nodes.count; index++) {
         const struct node_entry *node = controller->nodes.items[index];
-        if (!node->holdings.count && node_in_service(node) && controller->now - node->node.last_busy_time >= trigger->offset_seconds &&
+        if (!node->holdings.count && node_in_service(node) &&
+            controller->now - node->node.last_busy_time >= trigger->offset_seconds &&
             watches_node(controller, trigger, node))
             pull(controller, trigger, node->node.definition.name, 0);
     }
@@ -139,7 +147,8 @@ static void review(struct controller *controller, struct timer *timer)
             trigger->due_time = 0;
             string_replace(&trigger->subject, NULL);
         }
-        bool spent = pointless || (fires && (!trigger->permanent || trigger->events & (TRIGGER_JOB_TIME | TRIGGER_NODE_IDLE)));
+        bool spent =
+            pointless || (fires && (!trigger->permanent || trigger->events & (TRIGGER_JOB_TIME | TRIGGER_NODE_IDLE)));
         if (fires || spent)
             save(controller, trigger, spent);
         if (spent)
@@ -157,7 +166,8 @@ static int handle_set(struct controller *controller, struct request *request, st
     AUTO(bitset) struct bitset nodes = { 0 };
     trigger->uid = request->caller->user->uid;
     if (trigger->uid != 0 && trigger->uid != controller->options.slurm_uid)
-        return error_refuse(err, ERROR_ACCESS_DENIED, "A trigger's program runs as SlurmUser, so only that user or root may set one.");
+        return error_refuse(err, ERROR_ACCESS_DENIED,
+                            "A trigger's program runs as SlurmUser, so only that user or root may set one.");
     if (!trigger->events || !string_after(trigger->program, "/"))
         return error_set(err, ERROR_INVALID, NULL, "a trigger needs an event, and the absolute path of a program");
     if ((trigger->job_id || trigger->events & (TRIGGER_JOB_TIME | TRIGGER_JOB_END)) && (!job || job_finished(job)))

@@ -249,7 +249,8 @@ static void run_program(struct server *server, struct program_request *request)
 {
     struct running_program running = { server, store_epoch(server->store), { request->purpose, request->subject } };
     vector_add(&request->environment, string_format("SLURM_CONF=%s", server->configuration->path));
-    struct program program = { &request->arguments, &request->environment, request->timeout_seconds, on_program_ended, memory_copy(&running, sizeof running) };
+    struct program program = { &request->arguments, &request->environment, request->timeout_seconds, on_program_ended,
+                               memory_copy(&running, sizeof running) };
     (request->series ? program_run_each : program_run)(server->loop, &program);
 }
 
