@@ -7,6 +7,7 @@
 #include "common/model/job.h"
 #include "common/model/step.h"
 #include "common/text/command_line.h"
+#include "slurmctld/store/replay.h"
 #include "slurmctld/store/snapshot.h"
 
 #define OPEN_ATTEMPTS 5
