@@ -103,6 +103,8 @@ struct usage_report {
 };
 DECLARE_RECORD(usage_report);
 
+#define USAGE_REPORT_TAG_ROWS 1
+
 /* Each takes a period_query. */
 extern const struct message_type message_event_query, message_transaction_query, message_usage_query;
 

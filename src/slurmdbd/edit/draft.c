@@ -1,0 +1,96 @@
+#include "slurmdbd/edit/draft.h"
+
+#define FIRST_SITE_TRES_ID 1001
+
+static void *put(struct draft *draft, enum entity entity, const void *model, void *record)
+{
+    struct registry_key key = registry_key_of(entity, model);
+    struct revision *revision = map_get_text(&draft->by_key[entity], key.text);
+    void *replaced = registry_exchange(draft->registry, entity, key.text, record);
+    if (!revision) {
+        revision = memory_copy(&(struct revision){ entity, string_copy(key.text), replaced }, sizeof *revision);
+        vector_add(&draft->revisions, revision);
+        map_put_text(&draft->by_key[entity], revision->key, revision);
+    } else if (replaced) {
+        vector_add(&draft->discarded[entity], replaced);
+    }
+    return revision->after = record;
+}
+
+void *draft_revise(struct draft *draft, enum entity entity, const void *record)
+{
+    struct registry_key key = registry_key_of(entity, record);
+    const struct revision *revision = map_get_text(&draft->by_key[entity], key.text);
+    const void *present = registry_get(draft->registry, entity, key.text);
+    assert(present);
+    return revision ? revision->after : put(draft, entity, record, record_copy(entity_type(entity), present));
+}
+
+static uint32_t *id_of(enum entity entity, void *record)
+{
+    return entity == ENTITY_ASSOCIATION ? &((struct association *)record)->id
+           : entity == ENTITY_QOS       ? &((struct qos *)record)->id
+           : entity == ENTITY_TRES      ? &((struct tracked_tres *)record)->id
+                                        : NULL;
+}
+
+static uint32_t next_id(struct draft *draft, enum entity entity)
+{
+    uint32_t *last = &draft->last_ids[entity];
+    if (!*last) {
+        *last = entity == ENTITY_TRES ? FIRST_SITE_TRES_ID - 1 : 0;
+        MAP_EACH (struct registry_entry, entry, &draft->registry->entries[entity])
+            *last = MAX(*last, *id_of(entity, entry->record));
+    }
+    return ++*last;
+}
+
+void *draft_add(struct draft *draft, enum entity entity, const void *record)
+{
+    void *copy = record_copy(entity_type(entity), record);
+    uint32_t *id = id_of(entity, copy);
+    if (id && !*id)
+        *id = next_id(draft, entity);
+    return put(draft, entity, copy, copy);
+}
+
+void draft_remove(struct draft *draft, enum entity entity, const void *record)
+{
+    put(draft, entity, record, NULL);
+}
+
+void draft_withdraw(struct draft *draft)
+{
+    VECTOR_EACH (struct revision, revision, &draft->revisions)
+        if (!draft->withdrawn)
+            registry_exchange(draft->registry, revision->entity, revision->key, revision->before);
+    draft->withdrawn = true;
+}
+
+void draft_items(const struct draft *draft, struct vector *items)
+{
+    VECTOR_EACH (const struct revision, revision, &draft->revisions) {
+        bool is_same = revision->before && revision->after
+                           ? record_equal(entity_type(revision->entity), revision->before, revision->after)
+                           : revision->before == revision->after;
+        if (!is_same)
+            vector_add(items, registry_item_new(revision->entity, revision->key, revision->after));
+    }
+}
+
+void draft_cleanup(struct draft *draft)
+{
+    draft_withdraw(draft);
+    VECTOR_EACH (struct revision, revision, &draft->revisions) {
+        record_free(entity_type(revision->entity), revision->after);
+        free(revision->key);
+        free(revision);
+    }
+    vector_cleanup(&draft->revisions);
+    for (enum entity entity = 0; entity < ENTITY_COUNT; entity++) {
+        map_cleanup(&draft->by_key[entity]);
+        record_list_clear(entity_type(entity), &draft->discarded[entity]);
+    }
+    buffer_cleanup(&draft->report);
+    strings_cleanup(&draft->warnings);
+}

@@ -1,0 +1,115 @@
+/* Running edits, and what they share. */
+#include "slurmdbd/edit/actions.h"
+
+#define EDIT_WORDS_MAX 1000
+
+void action_report(struct action *action, const char *heading, const char *format, ...)
+{
+    struct buffer *report = &action->draft->report;
+    if (!string_equal(heading, action->heading))
+        buffer_format(report, " %s\n", heading);
+    action->heading = heading;
+    AUTO(buffer) struct buffer line = { 0 };
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&line, format, arguments);
+    va_end(arguments);
+    buffer_add(report, "  ");
+    buffer_add_printable(report, buffer_text(&line));
+    buffer_add_char(report, '\n');
+}
+
+void action_report_association(struct action *action, const char *heading, const struct association *association)
+{
+    if (!association->user)
+        action_report(action, heading, "C = %-10s A = %s%s%s", association->cluster, association->account,
+                      association->parent ? " of " : "", string_or(association->parent, ""));
+    else
+        action_report(action, heading, "C = %-10s A = %-20s U = %-9s%s%s", association->cluster, association->account,
+                      association->user, association->partition ? " P = " : "", string_or(association->partition, ""));
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    return strcmp(((const struct registry_entry *)left)->key, ((const struct registry_entry *)right)->key);
+}
+
+struct vector action_matches(const struct action *action, enum entity entity)
+{
+    const struct registry *registry = action->draft->registry;
+    struct vector matches = { 0 };
+    MAP_EACH (struct registry_entry, entry, &registry->entries[entity])
+        if (selection_matches(&action->selection, registry, entity, entry->record))
+            vector_add(&matches, entry);
+    vector_sort(&matches, compare_entries);
+    for (uint32_t index = 0; index < matches.count; index++)
+        matches.items[index] = ((struct registry_entry *)matches.items[index])->record;
+    return matches;
+}
+
+static const struct {
+    const char *verb;
+    int (*run)(struct action *action, struct error *err);
+} actions[] = {
+    [EDIT_ADD] = { "Add", action_add },
+    [EDIT_MODIFY] = { "Modify", action_modify },
+    [EDIT_DELETE] = { "Remove", action_delete },
+    [EDIT_ENSURE] = { "Load", action_add },
+    [EDIT_ADD_COORDINATOR] = { "Add Account Coord", action_change_coordinators },
+    [EDIT_DELETE_COORDINATOR] = { "Remove Account Coords", action_change_coordinators },
+};
+
+static int try_edit(struct draft *draft, const struct editor *editor, const struct edit *edit, struct error *err)
+{
+    if (edit->action >= LENGTH_OF(actions) || edit->entity >= ENTITY_COUNT)
+        return error_set(err, ERROR_PROTOCOL, "It may be older than this program.",
+                         "slurmdbd does not know such a change");
+    if (edit->conditions.count + edit->settings.count > EDIT_WORDS_MAX)
+        return error_set(err, ERROR_TOO_LARGE, NULL, "A change may have at most %d conditions and settings.",
+                         EDIT_WORDS_MAX);
+    struct action action = { draft, editor, edit };
+    uint32_t entities;
+    int result = -1;
+    if (rights_check_edit(draft->registry, editor, edit, err) == 0 && values_check(edit, &entities, err) == 0 &&
+        selection_parse(&action.selection, edit->entity, &edit->conditions, err) == 0)
+        result = actions[edit->action].run(&action, err);
+    selection_cleanup(&action.selection);
+    return result;
+}
+
+int edits_try(struct draft *draft, const struct editor *editor, const struct vector *edits, struct error *err)
+{
+    VECTOR_EACH (const struct edit, edit, edits) {
+        if (try_edit(draft, editor, edit, err) < 0) {
+            draft_withdraw(draft);
+            return edit->origin ? error_prefix(err, "%s", edit->origin) : -1;
+        }
+    }
+    return rights_check_draft(draft, editor, err);
+}
+
+static char *settings_text(const struct vector *settings)
+{
+    struct buffer text = { 0 };
+    VECTOR_EACH (const struct setting, setting, settings) {
+        buffer_separate(&text, " ");
+        buffer_format(&text, "%s=%s", string_or(setting->key, ""), string_or(setting->value, ""));
+    }
+    return text.data;
+}
+
+struct transaction *edit_describe(const struct edit *edit, const char *actor, int64_t time)
+{
+    static const char *const nouns[ENTITY_COUNT] = { " Clusters",     " Accounts", " Users",
+                                                     " Associations", " QOS",      " TRES" };
+    struct transaction *transaction = NEW(struct transaction);
+    *transaction = (struct transaction){
+        .time = time,
+        .actor = string_copy(actor),
+        .action = string_format("%s%s", actions[edit->action].verb,
+                                edit->action >= EDIT_ADD_COORDINATOR ? "" : nouns[edit->entity]),
+        .subject = settings_text(&edit->conditions),
+        .details = settings_text(&edit->settings),
+    };
+    return transaction;
+}

@@ -1,0 +1,247 @@
+/* Connections, and which request goes where. */
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/identity.h"
+#include "common/daemon/daemon.h"
+#include "common/net/socket.h"
+#include "slurmdbd/server.h"
+
+#define PEERS_MAX 4096
+#define READER_THREADS 4
+#define GREETER_THREADS 4
+
+enum admin_level peer_level(const struct peer *peer)
+{
+    if (peer->uid == 0 || peer->uid == peer->server->trust.slurm_uid)
+        return ADMIN_LEVEL_ADMINISTRATOR;
+    const struct user *user = registry_get(&peer->server->registry, ENTITY_USER, peer->name);
+    return user ? user->admin_level : ADMIN_LEVEL_NONE;
+}
+
+void peer_release(struct peer *peer)
+{
+    if (--peer->references)
+        return;
+    list_remove(&peer->server->peers, &peer->member);
+    cursor_free(peer->cursor);
+    feed_free(peer->feed);
+    free(peer->name);
+    free(peer);
+}
+
+void peer_close(struct peer *peer)
+{
+    if (!peer->link)
+        return;
+    link_close(STEAL(peer->link));
+    feed_close(peer);
+    peer_release(peer);
+}
+
+/* Requests */
+
+int server_reconfigure(struct server *server, struct error *err)
+{
+    struct dbd_settings *settings = dbd_settings_load(server->settings->path, err);
+    if (!settings)
+        return -1;
+    dbd_settings_free(server->settings);
+    server->settings = settings;
+    daemon_reopen_log(settings->log_file, settings->log_level);
+    log_info("reconfigured; changes of the port, the user and the storage take a restart");
+    return 0;
+}
+
+static void handle_reconfigure(struct task *task)
+{
+    task->failed = server_reconfigure(task->server, &task->err) < 0;
+    task_finish(task);
+}
+
+static void handle_shutdown(struct task *task)
+{
+    uv_stop(task->server->loop);
+    task_finish(task);
+}
+
+static const struct handler {
+    const struct message_type *type;
+    task_stage *start;
+} handlers[] = {
+    { &message_stream_batch, feed_take_batch },
+    { &message_barrier_passed, feed_take_barrier },
+    { &message_stream_hello, feed_take_hello },
+    { &message_registry_query, query_registry },
+    { &message_edit, changes_take_edit },
+    { &message_history_query, query_history },
+    { &message_history_more, query_more_history },
+    { &message_event_query, query_events },
+    { &message_transaction_query, query_transactions },
+    { &message_usage_query, query_usage },
+    { &message_history_import, upkeep_import },
+    { &message_archive_dump, upkeep_dump },
+    { &message_archive_load, upkeep_load },
+    { &message_database_describe, upkeep_describe },
+    { &message_database_ping, task_finish },
+    { &message_database_reconfigure, handle_reconfigure },
+    { &message_database_shutdown, handle_shutdown },
+};
+
+static int authorize(const struct peer *peer, const struct message_type *type, const struct message *message,
+                     struct error *err)
+{
+    bool is_controller = link_peer(peer->link)->role == ROLE_CONTROLLER;
+    if (is_controller != (type->access == ACCESS_CONTROLLER) || is_controller == (message->call != 0))
+        return error_set(err, ERROR_PROTOCOL, NULL, "%s is not a message for this connection", type->name);
+    if (type->access == ACCESS_ADMINISTRATOR && peer_level(peer) != ADMIN_LEVEL_ADMINISTRATOR)
+        return error_refuse(err, ERROR_ACCESS_DENIED, "Only an administrator may do that.");
+    return 0;
+}
+
+static void on_message(void *context, struct link *link, const struct message *message)
+{
+    struct peer *peer = context;
+    const struct handler *handler = handlers;
+    while (handler < handlers + LENGTH_OF(handlers) && handler->type->number != message->number)
+        handler++;
+    bool is_known = handler < handlers + LENGTH_OF(handlers);
+    struct task *task = task_new(peer->server, peer, is_known ? handler->type : NULL);
+    task->call = message->call;
+    if (task->call)
+        link_pause(link);
+    if (!is_known)
+        error_set(&task->err, ERROR_PROTOCOL, "It may be older than this program.",
+                  "slurmdbd does not know message number %u", message->number);
+    if (!is_known || authorize(peer, task->type, message, &task->err) < 0 ||
+        message_get(message, task->type, task->body, &task->err) < 0) {
+        log_verbose("refused a request of user %s: %s", peer->name, task->err.message);
+        task_fail(task);
+        return;
+    }
+    handler->start(task);
+}
+
+/* Connections */
+
+static void look_up_name(void *context)
+{
+    struct peer *peer = ((struct task *)context)->peer;
+    peer->name = identity_user_name(peer->uid);
+}
+
+static void on_name_known(void *context)
+{
+    struct task *task = context;
+    if (task->peer->link)
+        link_resume(task->peer->link);
+    task_free(task);
+}
+
+static void on_ready(void *context, struct link *link)
+{
+    struct peer *peer = context;
+    peer->uid = link_peer(link)->uid;
+    link_pause(link);
+    worker_submit(peer->server->greeter, look_up_name, on_name_known, task_new(peer->server, peer, NULL));
+}
+
+static void on_closed(void *context, struct link *link, const struct error *why)
+{
+    struct peer *peer = context;
+    if (why->code == ERROR_AUTHENTICATION)
+        log_failure("a connection was refused", why);
+    peer->link = NULL;
+    feed_close(peer);
+    peer_release(peer);
+}
+
+static void on_accepted(void *context, int socket)
+{
+    static const struct link_callbacks callbacks = { .ready = on_ready, .message = on_message, .closed = on_closed };
+    struct server *server = context;
+    if (server->peers.count >= PEERS_MAX) {
+        close(socket);
+        return;
+    }
+    struct peer *peer = NEW(struct peer);
+    *peer = (struct peer){ .server = server, .references = 1, .uid = UINT32_MAX };
+    list_append(&server->peers, &peer->member);
+    uint32_t timeout_ms = MIN(MAX(server->settings->message_timeout_seconds, 1), 3600) * 1000;
+    peer->link = link_accept(
+        &(struct link_options){ server->loop, &server->trust, server->greeter, timeout_ms, &callbacks, peer }, socket);
+}
+
+/* Starting and stopping */
+
+/* At boot the database server may come up after us. */
+static int open_storage(struct server *server, struct error *err)
+{
+    struct sql *sql;
+    for (uint32_t attempt = 0; !(sql = sql_open(server->storage, err)); attempt++) {
+        if (err->code != ERROR_DATABASE)
+            return -1;
+        if (!attempt)
+            log_failure("waiting for the database", err);
+        clock_sleep_ms(MIN(50 * (attempt + 1), 1000));
+    }
+    vector_add(&server->idle_connections, sql);
+    return schema_migrate(sql, err) < 0 ? -1 : changes_load(server, sql, err);
+}
+
+struct server *server_new(uv_loop_t *loop, struct dbd_settings *settings, struct error *err)
+{
+    struct server *server = NEW(struct server);
+    server->loop = loop;
+    server->settings = settings;
+    server->storage = dbd_settings_amend(settings, &(struct vector){ 0 }, err);
+    server->start_time = clock_wall_ms() / 1000;
+    server->last_barrier = 1;
+    server->trust = (struct trust){ .role = ROLE_DATABASE };
+    trust_set_munge_socket(&server->trust, settings->auth_info);
+    server->greeter = worker_new(loop, GREETER_THREADS);
+    server->writer = worker_new(loop, 1);
+    server->readers = worker_new(loop, READER_THREADS);
+    pthread_mutex_init(&server->idle_lock, NULL);
+    uv_timer_t *timers[] = { &server->barrier_timer, &server->commit_timer, &server->purge_timer };
+    for (size_t index = 0; index < LENGTH_OF(timers); index++) {
+        uv_timer_init(loop, timers[index]);
+        timers[index]->data = server;
+    }
+
+    int socket = -1;
+    if (!server->storage || identity_parse_user(settings->slurm_user, &server->trust.slurm_uid, NULL, err) < 0 ||
+        open_storage(server, err) < 0 || (socket = socket_listen(NULL, settings->port, err)) < 0) {
+        server_free(server);
+        return NULL;
+    }
+    server->listener = listener_new(loop, socket, on_accepted, server);
+    upkeep_start(server);
+    return server;
+}
+
+void server_free(struct server *server)
+{
+    listener_free(server->listener);
+    server->barriers = (struct list){ 0 }; /* so that no waiter goes on when its controller leaves */
+    LIST_EACH (struct peer, peer, &server->peers, member)
+        peer_close(peer);
+    worker_free(server->greeter);
+    worker_free(server->writer);
+    worker_free(server->readers);
+    LIST_EACH (struct task, task, &server->tasks, member)
+        task_free(task);
+    uv_close((uv_handle_t *)&server->barrier_timer, NULL);
+    uv_close((uv_handle_t *)&server->commit_timer, NULL);
+    uv_close((uv_handle_t *)&server->purge_timer, NULL);
+    uv_run(server->loop, UV_RUN_NOWAIT);
+
+    VECTOR_EACH (struct sql, sql, &server->idle_connections)
+        sql_free(sql);
+    vector_cleanup(&server->idle_connections);
+    pthread_mutex_destroy(&server->idle_lock);
+    registry_cleanup(&server->registry);
+    dbd_settings_free(server->settings);
+    dbd_settings_free(server->storage);
+    free(server);
+}

@@ -1,0 +1,150 @@
+/* slurmdbd's state, and what its files share. One event loop owns all of it. The database is reached from workers: one
+ * thread writes, in order, and a few others answer queries, so that a long report holds up no record. */
+#pragma once
+
+#include <pthread.h>
+
+#include "common/base/list.h"
+#include "common/net/link.h"
+#include "common/net/listener.h"
+#include "slurmdbd/edit/edit.h"
+#include "slurmdbd/store/store.h"
+
+struct server {
+    uv_loop_t *loop;
+    struct dbd_settings *settings;
+    struct dbd_settings *storage; /* as at the start, for the workers */
+    int64_t start_time;
+    struct trust trust;
+    struct listener *listener;
+    struct list peers;
+    struct registry registry;
+
+    struct worker *greeter; /* for MUNGE and the name service */
+    struct worker *writer;
+    struct worker *readers;
+    pthread_mutex_t idle_lock;
+    struct vector idle_connections; /* of struct sql */
+    struct list tasks;
+    bool storage_failing;
+
+    struct list changes; /* of struct task */
+    bool is_changing;    /* the first is being stored */
+    struct list feeds;
+    struct list barriers; /* of struct task, oldest first */
+    uint64_t last_barrier;
+    uv_timer_t barrier_timer;
+    uv_timer_t commit_timer;
+    uv_timer_t purge_timer;
+};
+
+/* A connection, which outlives its link for as long as tasks refer to it. */
+struct peer {
+    struct server *server;
+    struct link *link; /* NULL once it is closed */
+    struct list_link member;
+    uint32_t references;
+    uint32_t uid;
+    char *name;
+    struct cursor *cursor;
+    struct feed *feed; /* if it is a controller that has said hello */
+};
+
+struct task;
+typedef int task_work(struct task *task, struct sql *sql, struct error *err);
+typedef void task_stage(struct task *task);
+
+/* A request on its way to an answer, or a chore of our own. A user's connection has one at a time. */
+struct task {
+    struct server *server;
+    struct list_link member;
+    struct list_link queued; /* in `changes` or `barriers` */
+    struct peer *peer;       /* NULL for a chore */
+    const struct message_type *type;
+    uint32_t call;
+    void *body;
+    void *reply;
+    struct buffer encoded_reply; /* more of it */
+    bool failed;
+    struct error err;
+
+    task_work *work;
+    enum {
+        TASK_READS,
+        TASK_WRITES,
+        TASK_WRITES_FREELY
+    } access;
+    task_stage *next;
+    task_stage *after_change;
+    uint64_t barrier;
+    uint64_t deadline_ms;
+
+    struct privacy privacy;
+    struct vector items;        /* of struct registry_item, to be stored */
+    struct vector transactions; /* likewise */
+    struct vector batches;      /* of struct stream_batch, likewise */
+    struct vector removed;      /* of struct association, which must have no jobs */
+    struct stream_position position;
+    struct dbd_settings *settings; /* of a purge */
+    uint64_t count;
+};
+
+/* tasks.c */
+
+struct task *task_new(struct server *server, struct peer *peer, const struct message_type *type);
+/* Runs `work` on a worker with a connection to the database, and then `next` on the loop, whether it has failed or not.
+ */
+void task_read(struct task *task, task_work *work, task_stage *next);
+void task_write(struct task *task, task_work *work, task_stage *next);
+/* The same, for work that begins and ends its own transactions. */
+void task_write_freely(struct task *task, task_work *work, task_stage *next);
+/* Sends the reply or the failure, if there is someone to send it to, and frees the task. */
+void task_finish(struct task *task);
+void task_fail(struct task *task);
+void task_free(struct task *task);
+
+/* server.c */
+
+struct server *server_new(uv_loop_t *loop, struct dbd_settings *settings, struct error *err);
+void server_free(struct server *server);
+int server_reconfigure(struct server *server, struct error *err);
+void peer_close(struct peer *peer);
+void peer_release(struct peer *peer);
+enum admin_level peer_level(const struct peer *peer);
+
+/* feeds.c: the controllers */
+
+void feed_take_hello(struct task *task);
+void feed_take_batch(struct task *task);
+void feed_take_barrier(struct task *task);
+void feed_close(struct peer *peer);
+void feed_free(struct feed *feed);
+/* Sends each controller its part of these struct registry_item. */
+void feeds_announce(struct server *server, const struct vector *items);
+/* Calls `next` when each controller has all that was announced, and all that it had done is in the database; or after
+ * a short time, if one is slow. */
+void feeds_await(struct task *task, task_stage *next);
+
+/* changes.c: the registry */
+
+int changes_load(struct server *server, struct sql *sql, struct error *err);
+void changes_take_edit(struct task *task);
+/* Registers the cluster of a stream_hello, reads its position, and calls `next`. */
+void changes_register(struct task *task, task_stage *next);
+
+/* queries.c */
+
+void query_registry(struct task *task);
+void query_history(struct task *task);
+void query_more_history(struct task *task);
+void query_events(struct task *task);
+void query_transactions(struct task *task);
+void query_usage(struct task *task);
+
+/* upkeep.c */
+
+void upkeep_start(struct server *server);
+void upkeep_import(struct task *task);
+void upkeep_dump(struct task *task);
+void upkeep_load(struct task *task);
+void upkeep_describe(struct task *task);

@@ -1,0 +1,171 @@
+#include "common/base/map.h"
+#include "slurmdbd/sql/driver.h"
+
+#define PREPARED_STATEMENTS_MAX 300
+#define WRITER_ROWS_MAX 64
+#define WRITER_BYTES_MAX (1 << 20) /* well below any server's max_allowed_packet */
+
+struct prepared {
+    char *text;
+    void *statement;
+};
+
+struct sql {
+    const struct sql_driver *driver;
+    void *connection;
+    struct map prepared;
+};
+
+struct sql *sql_open(const struct dbd_settings *settings, struct error *err)
+{
+    const struct sql_driver *driver =
+        string_equal(settings->storage_type, "accounting_storage/sqlite") ? &sqlite_driver : &mariadb_driver;
+    void *connection = driver->open(settings, err);
+    return connection ? memory_copy(&(struct sql){ driver, connection }, sizeof(struct sql)) : NULL;
+}
+
+static void discard_prepared(struct sql *sql)
+{
+    MAP_EACH (struct prepared, prepared, &sql->prepared) {
+        sql->driver->discard(prepared->statement);
+        free(prepared->text);
+        free(prepared);
+    }
+    map_cleanup(&sql->prepared);
+}
+
+void sql_free(struct sql *sql)
+{
+    if (!sql)
+        return;
+    discard_prepared(sql);
+    sql->driver->close(sql->connection);
+    free(sql);
+}
+
+bool sql_is_alive(struct sql *sql)
+{
+    return sql->driver->is_alive(sql->connection);
+}
+
+static void translate(struct buffer *out, const struct sql_idiom *idioms, const char *text)
+{
+    for (const char *mark; (mark = strchr(text, '{'));) {
+        const struct sql_idiom *idiom = idioms;
+        while (idiom->mark && !string_after(mark, idiom->mark))
+            idiom++;
+        assert(idiom->mark);
+        buffer_append(out, text, (size_t)(mark - text));
+        buffer_add(out, idiom->text);
+        text = mark + strlen(idiom->mark);
+    }
+    buffer_add(out, text);
+}
+
+static void *statement_for(struct sql *sql, const char *text, struct error *err)
+{
+    struct prepared *prepared = map_get_text(&sql->prepared, text);
+    if (prepared)
+        return prepared->statement;
+    if (sql->prepared.count >= PREPARED_STATEMENTS_MAX)
+        discard_prepared(sql);
+    AUTO(buffer) struct buffer translated = { 0 };
+    translate(&translated, sql->driver->idioms, text);
+    void *statement = sql->driver->prepare(sql->connection, translated.data, err);
+    if (statement) {
+        prepared = memory_copy(&(struct prepared){ string_copy(text), statement }, sizeof *prepared);
+        map_put_text(&sql->prepared, prepared->text, prepared);
+    }
+    return statement;
+}
+
+int sql_each(struct sql *sql, const char *text, struct sql_values values, sql_row_handler *handler, void *context,
+             struct error *err)
+{
+    void *statement = statement_for(sql, text, err);
+    return statement ? sql->driver->execute(statement, values, handler, context, err) : -1;
+}
+
+static int ignore_row(void *context, const struct sql_value *row, struct error *err)
+{
+    return 0;
+}
+
+int sql_run(struct sql *sql, const char *text, struct sql_values values, struct error *err)
+{
+    return sql_each(sql, text, values, ignore_row, NULL, err);
+}
+
+static int take_number(void *context, const struct sql_value *row, struct error *err)
+{
+    *(int64_t *)context = row[0].number;
+    return 0;
+}
+
+int sql_get_number(struct sql *sql, const char *text, struct sql_values values, int64_t *ret_number, struct error *err)
+{
+    *ret_number = 0;
+    return sql_each(sql, text, values, take_number, ret_number, err);
+}
+
+int sql_transaction(struct sql *sql, bool writes, sql_work *work, void *context, struct error *err)
+{
+    const struct sql_driver *driver = sql->driver;
+    if (driver->command(sql->connection, writes ? driver->begin_writing : driver->begin_reading, err) < 0)
+        return -1;
+    if (work(context, sql, err) == 0 && driver->command(sql->connection, "COMMIT", err) == 0)
+        return 0;
+    driver->command(sql->connection, "ROLLBACK", NULL);
+    return -1;
+}
+
+void sql_add_placeholders(struct buffer *text, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        buffer_add(text, index ? ",?" : "(?");
+    buffer_add_char(text, ')');
+}
+
+void sql_writer_cleanup(struct sql_writer *writer)
+{
+    buffer_cleanup(&writer->values);
+    strings_cleanup(&writer->copies);
+    writer->size = 0;
+}
+
+int sql_writer_finish(struct sql_writer *writer, struct error *err)
+{
+    struct sql_values values = { (const void *)writer->values.data, writer->values.length / sizeof(struct sql_value) };
+    if (!values.count)
+        return 0;
+    AUTO(buffer) struct buffer text = { 0 };
+    buffer_add(&text, writer->head);
+    for (size_t row = 0; row < values.count / writer->column_count; row++) {
+        buffer_add(&text, row ? "," : " VALUES ");
+        sql_add_placeholders(&text, writer->column_count);
+    }
+    buffer_format(&text, " %s", string_or(writer->tail, ""));
+    int result = sql_run(writer->sql, text.data, values, err);
+    sql_writer_cleanup(writer);
+    return result;
+}
+
+int sql_writer_add(struct sql_writer *writer, struct sql_values row, struct error *err)
+{
+    assert(row.count == writer->column_count);
+    for (size_t column = 0; column < row.count; column++) {
+        struct sql_value value = row.items[column];
+        if (value.length) {
+            char *copy = memory_copy(value.bytes, value.length);
+            vector_add(&writer->copies, copy);
+            value.bytes = copy;
+            writer->size += value.length;
+        } else {
+            value.bytes = "";
+        }
+        buffer_append(&writer->values, &value, sizeof value);
+    }
+    bool is_full = writer->values.length >= WRITER_ROWS_MAX * row.count * sizeof(struct sql_value) ||
+                   writer->size >= WRITER_BYTES_MAX;
+    return is_full ? sql_writer_finish(writer, err) : 0;
+}

@@ -1,0 +1,142 @@
+/* accounting_storage/sqlite: the database is the file StorageLoc. */
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "slurmdbd/sql/driver.h"
+
+#define BUSY_TIMEOUT_MS 10000
+
+/* With a write-ahead log, a long report holds up no writer. Each commit is synced, as it is then acknowledged. */
+static const char set_up[] = "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                             "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864";
+
+static int fail(sqlite3 *connection, struct error *err)
+{
+    int code = sqlite3_errcode(connection) & 0xff;
+    bool is_final = code == SQLITE_CONSTRAINT || code == SQLITE_TOOBIG || code == SQLITE_MISMATCH;
+    return error_set(err, is_final ? ERROR_INVALID : ERROR_DATABASE, NULL, "%s: %s",
+                     string_or(sqlite3_db_filename(connection, "main"), "SQLite"), sqlite3_errmsg(connection));
+}
+
+static int command(void *connection, const char *text, struct error *err)
+{
+    return sqlite3_exec(connection, text, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(connection, err);
+}
+
+static void *open_file(const struct dbd_settings *settings, struct error *err)
+{
+    AUTO(memory) char *directory = path_directory(settings->path);
+    AUTO(memory) char *path = path_join(directory, string_or(settings->storage_location, "slurm_acct_db"));
+    /* SQLite would make it readable by all. An existing file is not opened here: closing it would drop our locks. */
+    AUTO(descriptor) int created = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (created < 0 && errno != EEXIST) {
+        error_system(err, "cannot create the database %s", path);
+        return NULL;
+    }
+    descriptor_cleanup(&created);
+    created = -1;
+
+    sqlite3 *connection = NULL;
+    if (sqlite3_open_v2(path, &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
+        sqlite3_busy_timeout(connection, BUSY_TIMEOUT_MS) == SQLITE_OK && command(connection, set_up, NULL) == 0)
+        return connection;
+    error_set(err, ERROR_SYSTEM, NULL, "cannot open the database %s: %s", path, sqlite3_errmsg(connection));
+    sqlite3_close(connection);
+    return NULL;
+}
+
+static void close_file(void *connection)
+{
+    sqlite3_close(connection);
+}
+
+static bool is_alive(void *connection)
+{
+    return true;
+}
+
+static void *prepare(void *connection, const char *text, struct error *err)
+{
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v3(connection, text, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) != SQLITE_OK)
+        fail(connection, err);
+    return statement;
+}
+
+static void discard(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+static int bind_value(sqlite3_stmt *statement, int place, const struct sql_value *value)
+{
+    if (value->kind == SQL_NUMBER)
+        return sqlite3_bind_int64(statement, place, value->number);
+    if (value->kind == SQL_TEXT)
+        return sqlite3_bind_text64(statement, place, value->bytes, value->length, SQLITE_STATIC, SQLITE_UTF8);
+    return sqlite3_bind_blob64(statement, place, value->bytes, value->length, SQLITE_STATIC);
+}
+
+static struct sql_value column_value(sqlite3_stmt *statement, int column)
+{
+    int type = sqlite3_column_type(statement, column);
+    if (type != SQLITE_TEXT && type != SQLITE_BLOB)
+        return (struct sql_value){ SQL_NUMBER, sqlite3_column_int64(statement, column), "" };
+    const void *bytes =
+        type == SQLITE_TEXT ? sqlite3_column_text(statement, column) : sqlite3_column_blob(statement, column);
+    return (struct sql_value){ type == SQLITE_TEXT ? SQL_TEXT : SQL_BYTES, 0, bytes ? bytes : "",
+                               (size_t)sqlite3_column_bytes(statement, column) };
+}
+
+static int run(sqlite3_stmt *statement, struct sql_values values, sql_row_handler *handler, void *context,
+               struct error *err)
+{
+    for (size_t index = 0; index < values.count; index++)
+        if (bind_value(statement, (int)index + 1, &values.items[index]) != SQLITE_OK)
+            return fail(sqlite3_db_handle(statement), err);
+    int status, column_count = sqlite3_column_count(statement);
+    assert(column_count <= SQL_COLUMNS_MAX);
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
+        struct sql_value row[SQL_COLUMNS_MAX];
+        for (int column = 0; column < column_count; column++)
+            row[column] = column_value(statement, column);
+        if (handler(context, row, err) < 0)
+            return -1;
+    }
+    return status == SQLITE_DONE ? 0 : fail(sqlite3_db_handle(statement), err);
+}
+
+static int execute(void *statement, struct sql_values values, sql_row_handler *handler, void *context,
+                   struct error *err)
+{
+    int result = run(statement, values, handler, context, err);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    return result;
+}
+
+static const struct sql_idiom idioms[] = {
+    { "{name}", "TEXT" },
+    { "{key}", "TEXT" },
+    { "{bytes}", "BLOB" },
+    { "{clustered}", "WITHOUT ROWID" },
+    { "{index}", "INDEXED BY " },
+    { "{/index}", "" },
+    { "{or_add_seconds}", "ON CONFLICT DO UPDATE SET seconds = seconds + excluded.seconds" },
+    { 0 },
+};
+
+const struct sql_driver sqlite_driver = {
+    .idioms = idioms,
+    .begin_reading = "BEGIN",
+    .begin_writing = "BEGIN IMMEDIATE",
+    .open = open_file,
+    .close = close_file,
+    .is_alive = is_alive,
+    .command = command,
+    .prepare = prepare,
+    .discard = discard,
+    .execute = execute,
+};

@@ -1,0 +1,268 @@
+/* Finding jobs. SQL narrows the rows by what is indexed, and history_filter_matches() decides. */
+#include "slurmdbd/store/store.h"
+
+#define LISTED_VALUES_MAX 64
+#define PAGE_RUNS 256
+#define PAGE_BYTES_MAX (24 << 20)
+
+struct match {
+    int64_t run;
+    uint32_t attempt;
+    uint32_t cluster; /* in the cursor's `clusters` */
+    uint32_t family;
+    uint32_t place;
+};
+
+struct cursor {
+    struct vector clusters;
+    struct buffer space;
+    struct match *matches;
+    size_t count;
+    size_t position;
+    bool with_steps;
+};
+
+void cursor_free(struct cursor *cursor)
+{
+    if (!cursor)
+        return;
+    strings_cleanup(&cursor->clusters);
+    buffer_cleanup(&cursor->space);
+    free(cursor);
+}
+
+bool cursor_has_more(const struct cursor *cursor)
+{
+    return cursor->position < cursor->count;
+}
+
+bool privacy_allows(const struct privacy *privacy, const char *user, const char *account)
+{
+    return !privacy->user || string_equal(privacy->user, user) ||
+           (account && strings_contain(&privacy->accounts, account));
+}
+
+static uint32_t cluster_number(struct cursor *cursor, const char *name)
+{
+    uint32_t number = 0;
+    while (number < cursor->clusters.count && !string_equal(cursor->clusters.items[number], name))
+        number++;
+    if (number == cursor->clusters.count)
+        strings_add(&cursor->clusters, name);
+    return number;
+}
+
+/* Searching */
+
+struct search {
+    struct cursor *cursor;
+    const struct history_filter *filter;
+    const struct privacy *privacy;
+};
+
+static int consider(void *context, const struct sql_value *row, struct error *err)
+{
+    const struct search *search = context;
+    AUTO(job_record_value) struct job_record job = { 0 };
+    if (record_decode(&job_record_type, &job, row[0].bytes, row[0].length, err) < 0)
+        return -1;
+    if (history_filter_matches(search->filter, &job) && privacy_allows(search->privacy, job.user, job.account)) {
+        struct match match = { run_number(job.submit_time, job.job_id), job.attempt,
+                               cluster_number(search->cursor, job.cluster), job_record_family(&job),
+                               job_record_place(&job) };
+        buffer_append(&search->cursor->space, &match, sizeof match);
+    }
+    return 0;
+}
+
+static int search_by_id(struct sql *sql, struct search *search, struct error *err)
+{
+    static const char *const heads[] = {
+        "SELECT record FROM jobs {index}jobs_by_family{/index} WHERE family_id IN ",
+        "SELECT record FROM jobs {index}jobs_by_id{/index} WHERE job_id <> family_id AND job_id IN ",
+    };
+    const struct vector *selectors = &search->filter->selectors;
+    for (uint32_t first = 0; first < selectors->count; first += LISTED_VALUES_MAX) {
+        struct sql_value ids[LISTED_VALUES_MAX];
+        size_t count = MIN(selectors->count - first, LISTED_VALUES_MAX);
+        for (size_t index = 0; index < count; index++)
+            ids[index] = sql_number(((const struct job_selector *)selectors->items[first + index])->job_id);
+        for (size_t index = 0; index < LENGTH_OF(heads); index++) {
+            AUTO(buffer) struct buffer text = { 0 };
+            buffer_add(&text, heads[index]);
+            sql_add_placeholders(&text, count);
+            if (sql_each(sql, text.data, (struct sql_values){ ids, count }, consider, search, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static bool narrow(struct buffer *text, struct sql_value *values, size_t *count, const char *column,
+                   const struct vector *names)
+{
+    if (!names->count || names->count > LISTED_VALUES_MAX)
+        return false;
+    buffer_format(text, " AND %s IN ", column);
+    sql_add_placeholders(text, names->count);
+    VECTOR_EACH (const char, name, names)
+        values[(*count)++] = sql_name(name);
+    return true;
+}
+
+static int search_by_time(struct sql *sql, struct search *search, struct error *err)
+{
+    const struct history_filter *filter = search->filter;
+    struct sql_value values[2 + 3 * LISTED_VALUES_MAX] = {
+        sql_number(filter->unfinished_only ? STILL_OPEN : filter->since),
+        sql_number(run_number(filter->until ? filter->until : STILL_OPEN, JOB_ID_MAX)),
+    };
+    size_t count = 2;
+    AUTO(buffer) struct buffer conditions = { 0 };
+    bool by_user = narrow(&conditions, values, &count, "user_name", &filter->users);
+    narrow(&conditions, values, &count, "account", &filter->accounts);
+    narrow(&conditions, values, &count, "cluster", &filter->clusters);
+    AUTO(memory)
+    char *text = string_format("SELECT record FROM jobs {index}%s{/index} WHERE end_time >= ? AND run <= ?%s",
+                               by_user ? "jobs_by_user" : "jobs_by_end", buffer_text(&conditions));
+    return sql_each(sql, text, (struct sql_values){ values, count }, consider, search, err);
+}
+
+static int compare_by_job(const void *left_item, const void *right_item)
+{
+    const struct match *left = left_item, *right = right_item;
+    int order = COMPARE(left->cluster, right->cluster);
+    order = order ? order : COMPARE(left->run & JOB_ID_MAX, right->run & JOB_ID_MAX);
+    order = order ? order : COMPARE(left->run, right->run);
+    return order ? order : COMPARE(left->attempt, right->attempt);
+}
+
+static int compare_by_submission(const void *left_item, const void *right_item)
+{
+    const struct match *left = left_item, *right = right_item;
+    int order = COMPARE(left->run | JOB_ID_MAX, right->run | JOB_ID_MAX);
+    order = order ? order : COMPARE(left->family, right->family);
+    order = order ? order : COMPARE(left->place, right->place);
+    return order ? order : compare_by_job(left, right);
+}
+
+static bool supersedes(const struct match *later, const struct match *match, bool every_run)
+{
+    return every_run ? compare_by_job(later, match) == 0
+                     : later->cluster == match->cluster && (later->run & JOB_ID_MAX) == (match->run & JOB_ID_MAX);
+}
+
+struct cursor *cursor_open(struct sql *sql, const struct history_filter *filter, const struct privacy *privacy,
+                           struct error *err)
+{
+    AUTO(cursor) struct cursor *cursor = NEW(struct cursor);
+    cursor->with_steps = !filter->without_steps;
+    if ((filter->selectors.count ? search_by_id : search_by_time)(sql, &(struct search){ cursor, filter, privacy },
+                                                                  err) < 0)
+        return NULL;
+    size_t found = cursor->space.length / sizeof(struct match);
+    if (!found)
+        return STEAL(cursor);
+    struct match *matches = cursor->matches = (void *)cursor->space.data;
+    qsort(matches, found, sizeof *matches, compare_by_job);
+    for (size_t index = 0; index < found; index++)
+        if (index + 1 == found || !supersedes(&matches[index + 1], &matches[index], filter->every_run))
+            matches[cursor->count++] = matches[index];
+    qsort(matches, cursor->count, sizeof *matches, compare_by_submission);
+    return STEAL(cursor);
+}
+
+/* Reading. Two encodings end to end are one record, so a page is put together without decoding anything. */
+
+struct page {
+    struct cursor *cursor;
+    size_t count;
+    struct map by_run;
+    struct buffer jobs[PAGE_RUNS];
+    struct buffer steps[PAGE_RUNS];
+    struct buffer *parts; /* one of those two */
+    size_t size;
+};
+
+#define MATCH_KEY_SIZE offsetof(struct match, family)
+
+static void page_cleanup(struct page *page)
+{
+    for (size_t index = 0; index < page->count; index++) {
+        buffer_cleanup(&page->jobs[index]);
+        buffer_cleanup(&page->steps[index]);
+    }
+    map_cleanup(&page->by_run);
+}
+
+static void put_nested(struct buffer *out, uint32_t tag, const void *bytes, size_t length)
+{
+    wire_put_varint(out, tag << 1 | 1);
+    wire_put_sized(out, bytes, length);
+}
+
+static int take_part(void *context, const struct sql_value *row, struct error *err)
+{
+    struct page *page = context;
+    struct match key = { row[0].number, (uint32_t)row[2].number, cluster_number(page->cursor, row[1].bytes) };
+    const struct match *match = map_get_bytes(&page->by_run, &key, MATCH_KEY_SIZE);
+    if (!match)
+        return 0;
+    struct buffer *part = &page->parts[match - (page->cursor->matches + page->cursor->position)];
+    if (page->parts == page->steps)
+        put_nested(part, JOB_RECORD_TAG_STEPS, row[3].bytes, row[3].length);
+    else
+        buffer_append(part, row[3].bytes, row[3].length);
+    page->size += row[3].length;
+    if (page->size > PAGE_BYTES_MAX)
+        return error_set(err, ERROR_TOO_LARGE, "Leave out the steps with -X.",
+                         "the records of job %" PRId64 " are above %d MiB", match->run & JOB_ID_MAX,
+                         PAGE_BYTES_MAX >> 20);
+    return 0;
+}
+
+static int read_parts(struct sql *sql, const char *table, struct page *page, struct buffer *parts, struct error *err)
+{
+    /* Few lengths of list make few prepared statements. */
+    size_t count = page->count == 1 ? 1 : page->count <= 16 ? 16 : PAGE_RUNS;
+    struct sql_value runs[PAGE_RUNS];
+    for (size_t index = 0; index < count; index++)
+        runs[index] = sql_number(page->cursor->matches[page->cursor->position + MIN(index, page->count - 1)].run);
+    AUTO(buffer) struct buffer text = { 0 };
+    buffer_format(&text, "SELECT run, cluster, attempt, record FROM %s WHERE run IN ", table);
+    sql_add_placeholders(&text, count);
+    page->parts = parts;
+    return sql_each(sql, text.data, (struct sql_values){ runs, count }, take_part, page, err);
+}
+
+static int read_page(struct cursor *cursor, struct sql *sql, size_t count, struct buffer *out, struct error *err)
+{
+    AUTO(page) struct page page = { cursor, count };
+    for (struct match *match = cursor->matches + cursor->position; match < cursor->matches + cursor->position + count;
+         match++)
+        map_put_bytes(&page.by_run, match, MATCH_KEY_SIZE, match);
+    if (read_parts(sql, "jobs", &page, page.jobs, err) < 0 ||
+        (cursor->with_steps && read_parts(sql, "steps", &page, page.steps, err) < 0))
+        return -1;
+    for (size_t index = 0; index < count; index++) {
+        struct buffer *job = &page.jobs[index];
+        if (!job->length)
+            continue; /* purged meanwhile */
+        buffer_append(job, buffer_text(&page.steps[index]), page.steps[index].length);
+        put_nested(out, HISTORY_PAGE_TAG_JOBS, job->data, job->length);
+    }
+    cursor->position += count;
+    return 0;
+}
+
+int cursor_read(struct cursor *cursor, struct sql *sql, struct buffer *page, struct error *err)
+{
+    struct error failure = { 0 };
+    for (size_t count = MIN(cursor->count - cursor->position, PAGE_RUNS); count; count /= 2) {
+        if (read_page(cursor, sql, count, page, &failure) == 0)
+            return 0;
+        if (failure.code != ERROR_TOO_LARGE || count == 1)
+            return error_copy(err, &failure);
+    }
+    return 0;
+}

@@ -1,0 +1,109 @@
+/* What slurmdbd keeps, in terms of its records. schema.c has the tables. A row has the columns that queries narrow by,
+ * and the whole record encoded, so a new field needs no migration. Callers supply the transaction. */
+#pragma once
+
+#include "common/base/map.h"
+#include "common/wire/database_messages.h"
+#include "slurmdbd/sql/sql.h"
+
+/* The end time, in a column, of what has not ended. */
+#define STILL_OPEN (INT64_C(1) << 36)
+
+/* A job's submit time and id in one number, so that rows lie in order of submission. */
+static inline int64_t run_number(int64_t submit_time, uint32_t job_id)
+{
+    return MIN(MAX(submit_time, 0), STILL_OPEN) * (JOB_ID_MAX + 1) + (job_id & JOB_ID_MAX);
+}
+
+/* schema.c */
+
+/* Brings an empty or older database to this release's version, and refuses a newer one. Needs no transaction. */
+int schema_migrate(struct sql *sql, struct error *err);
+/* Stores each encoded record of the first column in a vector. */
+struct record_collector {
+    const struct record_type *type;
+    struct vector *records;
+};
+int collect_record(void *collector, const struct sql_value *row, struct error *err);
+
+/* catalog.c */
+
+int store_load_registry(struct sql *sql, struct registry *registry, struct error *err);
+int store_save_registry(struct sql *sql, const struct vector *items, const struct vector *transactions,
+                        struct error *err);
+int store_read_transactions(struct sql *sql, const struct period_query *period, struct vector *transactions,
+                            struct error *err);
+
+/* stream.c */
+
+int store_read_position(struct sql *sql, const char *cluster, struct stream_position *ret_position, struct error *err);
+/* Stores a run of struct stream_batch with the position after them, in transactions of its own. A batch that can never
+ * be stored is set aside in a table, so that those after it are not held up. */
+int store_take_batches(struct sql *sql, const char *cluster, struct stream_position position,
+                       const struct vector *batches, struct error *err);
+int store_read_events(struct sql *sql, const struct period_query *period, struct vector *events, struct error *err);
+
+/* jobs.c */
+
+/* Stores struct job_record of one cluster with their steps. Of the same run, the last
+ * counts. A run's usage is booked when it is first seen to have ended. With `ret_added`, runs that had ended are left
+ * as they are, and the others are counted. */
+int store_write_jobs(struct sql *sql, const char *cluster, const struct vector *jobs, uint64_t *ret_added,
+                     struct error *err);
+int store_write_steps(struct sql *sql, const char *cluster, const struct vector *reports, struct error *err);
+/* Ends each run that is open, unless it is the newest with one of these job ids, which are in rising order. */
+int store_close_lost_jobs(struct sql *sql, const char *cluster, const struct numbers *live_ids, int64_t time,
+                          struct error *err);
+int store_count_open_jobs(struct sql *sql, const struct association *association, int64_t *ret_count,
+                          struct error *err);
+
+/* history.c */
+
+/* The runs that have passed a filter, in the order of the answer. It holds nothing of the database, so a reader may
+ * take as long as it likes. */
+struct cursor;
+
+/* PrivateData: only this user's jobs, and those of these accounts. */
+struct privacy {
+    char *user; /* NULL for no restriction */
+    struct vector accounts;
+};
+
+bool privacy_allows(const struct privacy *privacy, const char *user, const char *account);
+struct cursor *cursor_open(struct sql *sql, const struct history_filter *filter, const struct privacy *privacy,
+                           struct error *err);
+/* Appends the next jobs, as those of an encoded history_page. */
+int cursor_read(struct cursor *cursor, struct sql *sql, struct buffer *page, struct error *err);
+bool cursor_has_more(const struct cursor *cursor);
+void cursor_free(struct cursor *cursor);
+DEFINE_CLEANUP(cursor)
+
+/* usage.c */
+
+/* Sums of TRES-seconds by the hour and by the day, on their way to the database. A zeroed struct is empty. */
+struct usage_book {
+    struct map entries;
+};
+
+/* The time for which a run counts. Time spent suspended is taken off its beginning. */
+struct charged_span {
+    int64_t from;
+    int64_t until;
+};
+
+struct charged_span charged_span_of(const struct job_record *record);
+/* "cpu=8,mem=4096", as the `tres` column has it. */
+void usage_format_tres(struct buffer *out, const struct vector *tres);
+void usage_book_add(struct usage_book *book, const struct job_record *record);
+int usage_book_store(struct usage_book *book, struct sql *sql, const char *cluster, struct error *err);
+void usage_book_cleanup(struct usage_book *book);
+/* Appends a struct usage_row for each cluster, account, user and wckey, exact to the second. */
+int store_read_usage(struct sql *sql, const struct period_query *period, int64_t now, struct vector *rows,
+                     struct error *err);
+
+/* archive.c */
+
+/* Purges some of what is due, after writing it to a file if it is to be archived. Call it until it purges nothing. */
+int archive_purge_some(struct sql *sql, const struct dbd_settings *settings, int64_t now, uint64_t *ret_count,
+                       struct error *err);
+int archive_load(struct sql *sql, const char *path, uint64_t *ret_count, struct error *err);

@@ -1,0 +1,173 @@
+/* Taking in what a controller sends, and the events of its nodes. */
+#include "slurmdbd/store/store.h"
+
+static int take_position(void *position, const struct sql_value *row, struct error *err)
+{
+    *(struct stream_position *)position =
+        (struct stream_position){ (uint64_t)row[0].number, (uint64_t)row[1].number, (uint64_t)row[2].number };
+    return 0;
+}
+
+int store_read_position(struct sql *sql, const char *cluster, struct stream_position *ret_position, struct error *err)
+{
+    *ret_position = (struct stream_position){ 0 };
+    return sql_each(sql, "SELECT state_id, epoch, batch FROM positions WHERE cluster = ?",
+                    SQL_VALUES(sql_name(cluster)), take_position, ret_position, err);
+}
+
+/* Events */
+
+int store_read_events(struct sql *sql, const struct period_query *period, struct vector *events, struct error *err)
+{
+    return sql_each(
+        sql, "SELECT record FROM events WHERE end_time >= ? AND start_time <= ? ORDER BY start_time, cluster, node",
+        SQL_VALUES(sql_number(period->since), sql_number(period->until ? period->until : STILL_OPEN)), collect_record,
+        &(struct record_collector){ &node_event_type, events }, err);
+}
+
+static int write_event(struct sql_writer *writer, const struct node_event *event, struct error *err)
+{
+    AUTO(buffer) struct buffer record = { 0 };
+    record_encode(&record, &node_event_type, event, 0);
+    return sql_writer_add(writer,
+                          SQL_VALUES(sql_number(event->start_time), sql_name(event->cluster), sql_name(event->node),
+                                     sql_number(event->end_time ? event->end_time : STILL_OPEN), sql_bytes(&record)),
+                          err);
+}
+
+static bool says_the_same(const struct node_event *open, const struct node_event *news)
+{
+    struct node_event restated = *news;
+    restated.start_time = open->start_time;
+    return record_equal(&node_event_type, open, &restated);
+}
+
+/* The controller says how each node stands from now on. That ends the event that is open for it, if it differs. */
+static int write_events(struct sql *sql, const char *cluster, const struct vector *events, struct error *err)
+{
+    AUTO(node_event_list) struct vector stored = { 0 };
+    if (sql_each(sql, "SELECT record FROM events WHERE end_time = ? AND cluster = ?",
+                 SQL_VALUES(sql_number(STILL_OPEN), sql_name(cluster)), collect_record,
+                 &(struct record_collector){ &node_event_type, &stored }, err) < 0)
+        return -1;
+    AUTO(map) struct map open_events = { 0 };
+    VECTOR_EACH (struct node_event, event, &stored)
+        map_put_text(&open_events, string_or(event->node, ""), event);
+
+    AUTO(sql_writer)
+    struct sql_writer writer = { sql, "REPLACE INTO events (start_time, cluster, node, end_time, record)", NULL, 5 };
+    VECTOR_EACH (struct node_event, event, events) {
+        string_replace(&event->cluster, cluster);
+        const char *node = string_or(event->node, "");
+        struct node_event *open = map_get_text(&open_events, node);
+        if (open && says_the_same(open, event))
+            continue;
+        if (open) {
+            open->end_time = event->start_time = MAX(event->start_time, open->start_time);
+            map_remove_text(&open_events, node);
+        }
+        bool begins = event->state || !event->node;
+        if (begins)
+            map_put_text(&open_events, node, event);
+        if ((open && write_event(&writer, open, err) < 0) || (begins && write_event(&writer, event, err) < 0))
+            return -1;
+    }
+    return sql_writer_finish(&writer, err);
+}
+
+/* Batches */
+
+struct intake {
+    const char *cluster;
+    struct stream_position position;
+    struct stream_batch *const *batches;
+    uint32_t batch_count;
+    const char *failure; /* why the one batch is set aside */
+};
+
+static int write_records(struct sql *sql, const char *cluster, const struct stream_records *records, struct error *err)
+{
+    if (store_write_jobs(sql, cluster, &records->jobs, NULL, err) < 0 ||
+        store_write_steps(sql, cluster, &records->steps, err) < 0 ||
+        (records->events.count && write_events(sql, cluster, &records->events, err) < 0))
+        return -1;
+    return records->census_time ? store_close_lost_jobs(sql, cluster, &records->census, records->census_time, err) : 0;
+}
+
+static void move_items(struct vector *destination, struct vector *source)
+{
+    VECTOR_EACH (void, item, source)
+        vector_add(destination, item);
+    vector_cleanup(source);
+}
+
+static int write_position(struct sql *sql, const struct intake *intake, struct error *err)
+{
+    uint64_t sequence = intake->batches[intake->batch_count - 1]->sequence;
+    return sql_run(sql, "REPLACE INTO positions (cluster, state_id, epoch, batch) VALUES (?, ?, ?, ?)",
+                   SQL_VALUES(sql_name(intake->cluster), sql_number((int64_t)intake->position.state_id),
+                              sql_number((int64_t)intake->position.epoch), sql_number((int64_t)sequence)),
+                   err);
+}
+
+/* Batches are written together, so that a short job's row is written once. A census holds only where it stands. */
+static int write_batches(void *context, struct sql *sql, struct error *err)
+{
+    const struct intake *intake = context;
+    AUTO(stream_records_value) struct stream_records together = { 0 };
+    for (uint32_t index = 0; index < intake->batch_count; index++) {
+        const struct buffer *encoded = &intake->batches[index]->records;
+        AUTO(stream_records_value) struct stream_records records = { 0 };
+        if (record_decode(&stream_records_type, &records, encoded->data, encoded->length, err) < 0)
+            return -1;
+        move_items(&together.jobs, &records.jobs);
+        move_items(&together.steps, &records.steps);
+        move_items(&together.events, &records.events);
+        if (!records.census_time && index + 1 < intake->batch_count)
+            continue;
+        together.census_time = records.census_time;
+        together.census = STEAL(records.census);
+        if (write_records(sql, intake->cluster, &together, err) < 0)
+            return -1;
+        stream_records_clear(&together);
+    }
+    return write_position(sql, intake, err);
+}
+
+static int set_aside(void *context, struct sql *sql, struct error *err)
+{
+    const struct intake *intake = context;
+    const struct stream_batch *batch = intake->batches[0];
+    if (sql_run(sql, "REPLACE INTO set_aside (cluster, state_id, batch, failure, records) VALUES (?, ?, ?, ?, ?)",
+                SQL_VALUES(sql_name(intake->cluster), sql_number((int64_t)intake->position.state_id),
+                           sql_number((int64_t)batch->sequence), sql_text(intake->failure), sql_bytes(&batch->records)),
+                err) < 0)
+        return -1;
+    log_error("batch %" PRIu64 " of cluster %s cannot be stored, and is kept in the table set_aside: %s",
+              batch->sequence, intake->cluster, intake->failure);
+    return write_position(sql, intake, err);
+}
+
+static int take(struct sql *sql, struct intake intake, struct error *err)
+{
+    struct error failure = { 0 };
+    if (sql_transaction(sql, true, write_batches, &intake, &failure) == 0)
+        return 0;
+    if (failure.code == ERROR_DATABASE)
+        return error_copy(err, &failure);
+    intake.failure = failure.message;
+    if (intake.batch_count == 1)
+        return sql_transaction(sql, true, set_aside, &intake, err);
+    struct intake first = intake, second = intake;
+    first.batch_count /= 2;
+    second.batches += first.batch_count;
+    second.batch_count -= first.batch_count;
+    return take(sql, first, err) < 0 ? -1 : take(sql, second, err);
+}
+
+int store_take_batches(struct sql *sql, const char *cluster, struct stream_position position,
+                       const struct vector *batches, struct error *err)
+{
+    return take(sql, (struct intake){ cluster, position, (struct stream_batch *const *)batches->items, batches->count },
+                err);
+}
