@@ -153,6 +153,9 @@ void slurmd_reconfigure(struct slurmd *self)
      */
     self->setup->report.boot_time = before->report.boot_time;
     bool same = record_equal(&node_report_type, &before->report, &self->setup->report) &&
+                record_equal(&node_definition_type, &before->definition, &self->setup->definition) &&
+                configuration_overrides_hardware(before->configuration) ==
+                    configuration_overrides_hardware(self->setup->configuration) &&
                 before->configuration->node_timeout_seconds == self->setup->configuration->node_timeout_seconds &&
                 before->configuration->controllers.count == self->setup->configuration->controllers.count;
     for (uint32_t index = 0; same && index < before->configuration->controllers.count; index++)

@@ -148,7 +148,8 @@ struct node_setup *node_setup_new(const struct slurmd_options *options, struct e
         record_assign(&node_definition_type, &setup->definition, configured);
     else if (define_from_hardware(setup, string_or(options->node_name, setup->hostname), &given, err) < 0)
         return NULL;
-    string_replace(&setup->definition.topology, settings_find(&given, "Topology"));
+    if (settings_find(&given, "Topology"))
+        string_replace(&setup->definition.topology, settings_find(&given, "Topology"));
     if (node_setup_find_devices(setup, err) < 0)
         return NULL;
     if (!configured)

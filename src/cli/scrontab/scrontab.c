@@ -182,8 +182,9 @@ static int run(struct client *client, const struct options *options, const char 
 {
     AUTO(buffer) struct buffer text = { 0 };
     AUTO(crontab_value) struct crontab present = { 0 };
-    if (path && file_read(string_equal(path, "-") ? "/dev/stdin" : path, TEXT_SIZE_MAX, &text, err) < 0)
-        return -1;
+    if (path && (string_equal(path, "-") ? descriptor_read(STDIN_FILENO, TEXT_SIZE_MAX, &text)
+                                         : file_read(path, TEXT_SIZE_MAX, &text, NULL)) < 0)
+        return error_system(err, "cannot read %s", path);
     if (path || options->mode == 'r')
         return install(client, options->uid, path, buffer_text(&text), err);
     if (client_call(client, &message_crontab_query, &(struct crontab){ options->uid }, &present, err) < 0)

@@ -130,7 +130,7 @@ static char *shortfall(const struct controller *controller, const struct node *n
     return NULL;
 }
 
-void node_check_hardware(struct controller *controller, struct node_entry *node)
+static void check_hardware(struct controller *controller, struct node_entry *node)
 {
     AUTO(memory) char *reason = shortfall(controller, &node->node);
     if (reason) {
@@ -214,7 +214,7 @@ static void take_report(struct controller *controller, struct node_entry *entry,
         node_derive_pools(node);
         nodes_note_layout_change(controller);
     }
-    node_check_hardware(controller, entry);
+    check_hardware(controller, entry);
 }
 
 /* Catching up */
