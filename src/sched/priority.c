@@ -5,7 +5,8 @@
 
 #define FIRST_ARRIVAL_PRIORITY INT64_C(4294901759)
 
-const char *const priority_factor_names[] = { "age", "association", "fair_share", "job_size", "partition", "qos" };
+const char *const priority_factor_names[] = { "age",       "association", "fair_share", "job_size",
+                                              "partition", "qos",         "brevity" };
 
 static int read_tres_weights(const char *text, struct vector *weights, struct error *err)
 {
@@ -27,6 +28,7 @@ static int read_tres_weights(const char *text, struct vector *weights, struct er
 int priority_policy_read(const struct configuration *configuration, struct priority_policy *policy, struct error *err)
 {
     const char *flags = configuration->priority_flags;
+    uint64_t brevity = list_text_number(configuration->scheduler_parameters, "priority_weight_brevity", 0);
     bool raw = list_text_contains_fold(flags, "NO_NORMAL_ALL");
     *policy = (struct priority_policy){ 0 };
     if (string_equal(configuration->priority_type, "priority/basic"))
@@ -38,7 +40,8 @@ int priority_policy_read(const struct configuration *configuration, struct prior
                      [FACTOR_FAIR_SHARE] = configuration->weight_fair_share,
                      [FACTOR_JOB_SIZE] = configuration->weight_job_size,
                      [FACTOR_PARTITION] = configuration->weight_partition,
-                     [FACTOR_QOS] = configuration->weight_qos },
+                     [FACTOR_QOS] = configuration->weight_qos,
+                     [FACTOR_BREVITY] = (double)MIN(brevity, UINT32_MAX) },
         .max_age_seconds = configuration->priority_max_age_minutes * INT64_C(60),
         .favor_small = configuration->priority_favor_small,
         .size_relative_to_time = list_text_contains_fold(flags, "SMALL_RELATIVE_TO_TIME"),
@@ -74,6 +77,13 @@ double priority_size_factor(const struct priority_policy *policy, struct job_siz
     double cpus = fraction((double)job.cpus, (double)cluster.cpus);
     double size = policy->size_relative_to_time ? MAX(nodes, cpus) / MAX(job.minutes, 1) : (nodes + cpus) / 2;
     return policy->favor_small ? 1 - size : size;
+}
+
+/* Putting a job first gains it a wait that weighs less the longer it runs, and costs the others its length: the order
+ * that makes the sum of slowdowns least goes by the inverse square. */
+double priority_brevity_factor(uint32_t minutes)
+{
+    return fraction(1, (double)minutes * minutes);
 }
 
 double priority_partition_factor(const struct priority_policy *policy, uint32_t job_factor, uint32_t highest)

@@ -10,6 +10,7 @@ enum priority_factor {
     FACTOR_JOB_SIZE,
     FACTOR_PARTITION,
     FACTOR_QOS,
+    FACTOR_BREVITY, /* Sluice's own: it favors short time limits */
     FACTOR_COUNT,
 };
 
@@ -44,6 +45,7 @@ struct job_size {
 /* Each from 0 to 1, unless a flag of the policy says otherwise. */
 double priority_age_factor(const struct priority_policy *policy, int64_t waited_seconds);
 double priority_size_factor(const struct priority_policy *policy, struct job_size job, struct job_size cluster);
+double priority_brevity_factor(uint32_t minutes);
 double priority_partition_factor(const struct priority_policy *policy, uint32_t job_factor, uint32_t highest);
 /* `asked` and `total` are lists of struct tres. */
 double priority_tres_factor(const struct priority_policy *policy, const char *name, const struct vector *asked,

@@ -125,6 +125,8 @@ static char *default_format(const struct options *options, const struct job_prio
     for (size_t index = 0; index < LENGTH_OF(factors); index++)
         if (options->long_lines || priority_term_find(weights, factors[index].term)->weight > 0)
             buffer_format(&format, " %s", options->normalized ? factors[index].normalized : factors[index].weighted);
+    if (priority_term_find(weights, "brevity")->weight > 0)
+        buffer_add(&format, options->normalized ? " %10l" : " %.10L");
     if (options->long_lines && !options->normalized)
         buffer_add(&format, " %.11N");
     if (options->long_lines || weights->tres_terms.count)

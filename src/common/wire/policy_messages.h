@@ -51,7 +51,7 @@ extern const struct message_type message_topology_query;
 
 /* One term of a priority: the weight times the factor. */
 struct priority_term {
-    char *name; /* age, association, fair_share, job_size, partition or qos; or that of a trackable resource */
+    char *name; /* age, association, fair_share, job_size, partition, qos or brevity; or that of a trackable resource */
     double weight;
     double factor;
 };

@@ -127,6 +127,7 @@ static void weigh(struct controller *controller, struct line *line)
     line->factors[FACTOR_ASSOCIATION] = factors.association;
     line->factors[FACTOR_FAIR_SHARE] = factors.fair_share;
     line->factors[FACTOR_QOS] = factors.qos;
+    line->factors[FACTOR_BREVITY] = priority_brevity_factor(line->needs.time_limit_minutes);
     line->factors[FACTOR_JOB_SIZE] = priority_size_factor(policy, size, scheduler->cluster_size);
     line->factors[FACTOR_PARTITION] =
         priority_partition_factor(policy, line->lane->partition->priority_job_factor, scheduler->highest_job_factor);
