@@ -65,12 +65,12 @@ bool search_offer(const struct search *search, const struct machine *machine, st
     return available.of[AMOUNT_CPUS] && demand_offer(search->rules.demand, machine, &available, ret_offer);
 }
 
-void search_portion(const struct search *search, const struct offer *share, struct portion *ret_portion)
+enum shortage search_portion(const struct search *search, const struct offer *share, struct portion *ret_portion)
 {
     const struct machine *machine = &search->fleet->machines[share->position];
     struct amount available;
     search_available(search, machine, &available);
-    demand_portion(search->rules.demand, machine, &available, share->tasks, share->units, ret_portion);
+    return demand_portion(search->rules.demand, machine, &available, share->tasks, share->units, ret_portion);
 }
 
 static int64_t cost_of(const struct search *search, const struct machine *machine)

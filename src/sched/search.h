@@ -26,4 +26,4 @@ bool search_at(const struct search *search, struct offers *shares);
 /* Moves the outlook ahead to the first start, no later than `latest`, at which there is room. */
 bool search_earliest(struct search *search, int64_t latest, struct offers *shares);
 /* What a share that the search has found takes of its machine. */
-void search_portion(const struct search *search, const struct offer *share, struct portion *ret_portion);
+enum shortage search_portion(const struct search *search, const struct offer *share, struct portion *ret_portion);

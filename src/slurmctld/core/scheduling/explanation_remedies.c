@@ -93,7 +93,7 @@ static const struct knob {
     { "--time", "TimeLimit", KNOB_MINUTES, offsetof(struct job_needs, time_limit_minutes) },
     { "--mem", "MinMemoryNode", KNOB_MEMORY, offsetof(struct job_needs, memory_per_node_mib) },
     { "--mem-per-cpu", "MinMemoryCPU", KNOB_MEMORY, offsetof(struct job_needs, memory_per_cpu_mib) },
-    { "--mem-per-gpu", NULL, KNOB_MEMORY, offsetof(struct job_needs, memory_per_gpu_mib) },
+    { "--mem-per-gpu", "MemPerGPU", KNOB_MEMORY, offsetof(struct job_needs, memory_per_gpu_mib) },
     { "--cpus-per-task", "CPUsPerTask", KNOB_COUNT, offsetof(struct job_needs, cpus_per_task) },
     { "--gres", "Gres", KNOB_GPUS, offsetof(struct job_needs, gres_per_node) },
     { "--gpus", NULL, KNOB_GPUS, offsetof(struct job_needs, gres_per_job) },

@@ -136,6 +136,7 @@ void inventory_discard(struct controller *controller)
     if (scheduler->layout_stale)
         return;
     plans_drop(scheduler);
+    plans_forget_nodes(scheduler);
     queue_discard(scheduler);
     licenses_discard(scheduler);
     VECTOR_EACH (struct lane, lane, &scheduler->lanes) {

@@ -126,7 +126,7 @@ static bool failure_is_telling(const struct scheduler *scheduler, const struct l
 {
     const struct job_needs *needs = &line->needs;
     return !line->preferred_fit && !needs->licenses && !needs->switches && !needs->deadline &&
-           scheduler->settings.backfill;
+           !scheduler->has_closed_nodes;
 }
 
 static bool failure_is_general(const struct controller *controller, const struct line *line)
@@ -226,8 +226,13 @@ static enum outcome try_preempting(struct controller *controller, struct line *l
         return OUTCOME_UNDECIDED;
     AUTO(spot)
     struct spot spot = { line, job, plans_ahead_of(scheduler, job, &line->rank), HEED_COMMITMENTS,
-                         &scheduler->closed_nodes };
-    return preemption_make_room(controller, &spot) ? OUTCOME_PREEMPTED : OUTCOME_WAITS;
+                         scheduler->settings.backfill ? NULL : &scheduler->closed_nodes };
+    enum preemption_result result = preemption_make_room(controller, &spot);
+    if (result == PREEMPTION_UNDER_WAY) { /* what the first victims have left must not go to a job behind it */
+        spot_add_nodes(&spot, &scheduler->closed_nodes);
+        scheduler->has_closed_nodes = true;
+    }
+    return result == PREEMPTION_DONE ? OUTCOME_PREEMPTED : OUTCOME_WAITS;
 }
 
 static enum outcome take_turn(struct controller *controller, struct line *line, uint64_t effort_limit)
@@ -245,7 +250,7 @@ static void close_lane(struct controller *controller, struct line *line)
 {
     if (line->needs.reservation || line_hindrance(controller, line))
         return;
-    line->lane->closed = true;
+    line->lane->closed = controller->scheduler->has_closed_nodes = true;
     bitset_unite(&controller->scheduler->closed_nodes, &line->lane->partition->members);
 }
 
@@ -260,6 +265,7 @@ static void begin_pass(struct controller *controller)
     scheduler->pass_under_way = true;
     scheduler->pass_cursor = RANK_FIRST;
     bitset_clear(&scheduler->closed_nodes);
+    scheduler->has_closed_nodes = false;
     VECTOR_EACH (struct lane, lane, &scheduler->lanes)
         lane->closed = false;
     plans_refresh(controller);

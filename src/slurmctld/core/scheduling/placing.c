@@ -4,6 +4,7 @@
 #include "slurmctld/core/scheduling/fits.h"
 #include "slurmctld/core/scheduling/licenses.h"
 #include "slurmctld/core/scheduling/lines.h"
+#include "slurmctld/core/scheduling/plans.h"
 #include "slurmctld/core/scheduling/reservations.h"
 
 void spot_cleanup(struct spot *spot)
@@ -146,6 +147,7 @@ bool spot_find_grants(struct controller *controller, struct spot *spot, struct v
 {
     if (!spot_find_now(controller, spot))
         return false;
+    plans_keep_to_nodes(controller->scheduler, spot);
     for (uint32_t unfit; (unfit = make_grants(spot, grants)) != BITSET_END;) {
         bitset_remove(&spot->nodes, unfit);
         if (!search_at(&spot->search, &spot->shares))
@@ -176,5 +178,6 @@ bool spot_find_earliest(struct controller *controller, struct spot *spot, int64_
         if (!licenses_wait(line, outlook) || !search_earliest(&spot->search, latest, &spot->shares))
             return false;
     } while (licenses_lacking(line, outlook));
+    plans_keep_to_nodes(controller->scheduler, spot);
     return true;
 }

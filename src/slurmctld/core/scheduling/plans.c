@@ -17,10 +17,18 @@ struct follower {
     const struct lane *lane;
 };
 
+/* Where a job was last planned. It outlives the plan, until the job leaves the queue. */
+struct precedent {
+    const struct demand *demand;
+    int64_t start;
+    struct offers shares;
+};
+
 struct planner {
     struct vector plans; /* by `order`: plans in order of rank, and then estimates */
     uint32_t binding_count;
     struct map by_job;
+    struct map precedents; /* by job id */
 
     enum claim_kind making; /* CLAIM_PLAN, then CLAIM_ESTIMATE, and CLAIM_HELD once both are complete */
     struct rank cursor;     /* every job up to here has had its turn */
@@ -68,6 +76,49 @@ uint32_t plans_count(const struct scheduler *scheduler)
     return scheduler->planner->plans.count;
 }
 
+/* Precedents */
+
+static void precedent_free(struct precedent *precedent)
+{
+    if (precedent)
+        offers_cleanup(&precedent->shares);
+    free(precedent);
+}
+
+static void set_precedent(struct planner *planner, const struct spot *spot)
+{
+    struct precedent *precedent = NEW(struct precedent);
+    *precedent = (struct precedent){ spot->search.rules.demand, spot->search.outlook.start };
+    OFFERS_EACH (share, &spot->shares)
+        offers_add(&precedent->shares, share);
+    precedent_free(map_remove(&planner->precedents, spot->job->id));
+    map_put(&planner->precedents, spot->job->id, precedent);
+}
+
+void plans_keep_to_nodes(const struct scheduler *scheduler, struct spot *spot)
+{
+    const struct precedent *precedent = spot->job ? map_get(&scheduler->planner->precedents, spot->job->id) : NULL;
+    const struct search *search = &spot->search;
+    if (!precedent || precedent->demand != search->rules.demand || precedent->start > search->outlook.start ||
+        search->rules.max_leaves)
+        return;
+    OFFERS_EACH (share, &precedent->shares) {
+        struct portion portion;
+        if (!bitset_has(search->nodes, share->position) || search_portion(search, share, &portion))
+            return;
+    }
+    spot->shares.count = 0;
+    OFFERS_EACH (share, &precedent->shares)
+        offers_add(&spot->shares, share);
+}
+
+void plans_forget_nodes(struct scheduler *scheduler)
+{
+    MAP_EACH (struct precedent, precedent, &scheduler->planner->precedents)
+        precedent_free(precedent);
+    map_cleanup(&scheduler->planner->precedents);
+}
+
 /* Giving up */
 
 static void unbook(struct scheduler *scheduler, struct plan *plan, const void *owner)
@@ -101,12 +152,15 @@ void plans_drop(struct scheduler *scheduler)
 /* The emptied plan keeps its place, as claims name plans by their order. */
 bool plans_forget(struct scheduler *scheduler, const struct job *job)
 {
-    struct plan *plan = plans_find(scheduler, job->id);
-    for (uint32_t offset = 0; plan && offset < MAX(job->het_size, 1); offset++)
-        if (plans_find(scheduler, job->id + offset))
-            unbook(scheduler, plans_find(scheduler, job->id + offset), plans_find(scheduler, job->id + offset));
-    scheduler->planner->outdated |= plan != NULL;
-    return plan;
+    bool planned = plans_find(scheduler, job->id);
+    for (uint32_t id = job->id; id < job->id + (job->het_id == job->id ? job->het_size : 1); id++) {
+        struct plan *plan = plans_find(scheduler, id);
+        if (plan)
+            unbook(scheduler, plan, plan);
+        precedent_free(map_remove(&scheduler->planner->precedents, id));
+    }
+    scheduler->planner->outdated |= planned;
+    return planned;
 }
 
 void plans_outdate(struct scheduler *scheduler)
@@ -161,13 +215,13 @@ uint32_t plans_ahead_of(const struct scheduler *scheduler, const struct job *job
 
 /* Making */
 
-static void book(struct scheduler *scheduler, const struct spot *spot, const struct rank *rank)
+static void book(struct scheduler *scheduler, const struct spot *spot, struct lane *lane, const struct rank *rank)
 {
     struct planner *planner = scheduler->planner;
     const struct outlook *outlook = &spot->search.outlook;
     struct plan *plan = NEW(struct plan);
-    *plan = (struct plan){ spot->job->id,    planner->making, planner->plans.count, *rank,
-                           spot->line->lane, outlook->start,  outlook->end };
+    *plan = (struct plan){ spot->job->id, planner->making, planner->plans.count, *rank,
+                           lane,          outlook->start,  outlook->end };
     struct claim claim = { plan->kind, plan->order, plan->start, plan->end, plan };
     OFFERS_EACH (share, &spot->shares) {
         struct portion portion;
@@ -181,6 +235,8 @@ static void book(struct scheduler *scheduler, const struct spot *spot, const str
         claims_add(&spot->line->licenses[index].license->ledger.booked, &claim);
     }
     spot_add_nodes(spot, &plan->nodes);
+    if (plan->kind == CLAIM_PLAN)
+        set_precedent(planner, spot);
     vector_add(&planner->plans, plan);
     map_put(&planner->by_job, plan->job_id, plan);
     planner->first_start = MIN(planner->first_start, plan->start);
@@ -235,14 +291,14 @@ static bool find_common_start(struct controller *controller, const struct vector
     return false;
 }
 
-static bool make_plan(struct controller *controller, struct job *job, const struct rank *rank)
+static bool make_plan(struct controller *controller, struct job *job, struct lane *lane, const struct rank *rank)
 {
     AUTO(vector) struct vector components = job_components(controller, job);
     AUTO(memory) struct spot *spots = NEW_ARRAY(struct spot, components.count);
     bool found = find_common_start(controller, &components, spots);
     for (struct spot *spot = spots; spot < spots + components.count; spot++) {
         if (found)
-            book(controller->scheduler, spot, rank);
+            book(controller->scheduler, spot, lane, rank);
         spot_cleanup(spot);
     }
     controller->scheduler->fleet.effort += EFFORT_OF_PLAN;
@@ -266,7 +322,7 @@ static void take_turn(struct controller *controller, struct line *line, struct j
     struct scheduler *scheduler = controller->scheduler;
     struct vector *followers = &scheduler->planner->followers;
     if (!plans_find(scheduler, job->id) &&
-        !(deserves_plan(controller, line, job, rank) && make_plan(controller, job, rank)))
+        !(deserves_plan(controller, line, job, rank) && make_plan(controller, job, line->lane, rank)))
         return;
     const struct job *next = queue_next_job(job);
     if (!next)

@@ -2,14 +2,14 @@
  * They are made in order of rank, and only when a job further back could start or someone asks for an estimate. */
 #pragma once
 
-#include "slurmctld/core/scheduling/state.h"
+#include "slurmctld/core/scheduling/placing.h"
 
 struct plan {
     uint32_t job_id;
     enum claim_kind kind; /* CLAIM_PLAN or CLAIM_ESTIMATE */
     uint32_t order;
     struct rank rank;
-    struct lane *lane;
+    struct lane *lane; /* whose depth it counts against */
     int64_t start, end;
     struct bitset nodes;
     char *node_list; /* once someone has asked */
@@ -40,6 +40,12 @@ uint32_t plans_ahead_of(const struct scheduler *scheduler, const struct job *job
 void plans_request_estimates(struct controller *controller);
 bool plans_want_work(const struct scheduler *scheduler);
 void plans_work(struct controller *controller);
+
+/* For a spot that was found at the time of the job's last plan: moves it to the nodes of that plan if they still have
+ * room, since the plans behind it were made around those. */
+void plans_keep_to_nodes(const struct scheduler *scheduler, struct spot *spot);
+/* Positions have changed. */
+void plans_forget_nodes(struct scheduler *scheduler);
 
 struct plan *plans_find(const struct scheduler *scheduler, uint32_t job_id);
 uint32_t plans_count(const struct scheduler *scheduler);

@@ -152,10 +152,12 @@ static enum relief relief_from(const void *context, const struct claim *held)
         return RELIEF_NONE;
     if (terms.mode == PREEMPT_SUSPEND)
         return job->state == JOB_RUNNING && !job->het_id ? RELIEF_CPUS : RELIEF_NONE;
-    if (hunt->controller->now >= job->start_time + terms.exempt_seconds && job->state == JOB_RUNNING)
+    /* One that has run before is safe for a second, so that requeueing and starting can never chase each other. */
+    int64_t safe_until = job->start_time + MAX(terms.exempt_seconds, job->attempt > 0);
+    if (hunt->controller->now >= safe_until && job->state == JOB_RUNNING)
         return RELIEF_ALL;
     if (job->state == JOB_RUNNING)
-        scheduler_want_pass_at(hunt->controller, (job->start_time + terms.exempt_seconds) * 1000);
+        scheduler_want_pass_at(hunt->controller, safe_until * 1000);
     return RELIEF_NONE;
 }
 
@@ -184,12 +186,8 @@ static bool shares_fit_without(const struct search *search, const struct offers 
         bool concerned = false;
         CLAIMS_EACH (claim, &machine->ledger.held)
             concerned |= claim->owner == kept;
-        if (!concerned)
-            continue;
-        struct amount available;
         struct portion portion;
-        search_available(search, machine, &available);
-        if (demand_portion(search->rules.demand, machine, &available, share->tasks, share->units, &portion))
+        if (concerned && search_portion(search, share, &portion))
             return false;
     }
     return true;
@@ -349,11 +347,11 @@ static bool find_room(struct controller *controller, struct spot *spot, struct h
     return found && search_at(&spot->search, &spot->shares) && !would_exceed_limit(controller, spot);
 }
 
-bool preemption_make_room(struct controller *controller, struct spot *spot)
+enum preemption_result preemption_make_room(struct controller *controller, struct spot *spot)
 {
     struct hunt hunt = { controller, spot, priority_clamp(spot->line->rank.priority) };
     if (!find_room(controller, spot, &hunt))
-        return false;
+        return PREEMPTION_USELESS;
     AUTO(victims) struct vector victims = choose_victims(&spot->search, &spot->shares);
     bool waits = must_wait_for_leavers(spot, &victims), acted = false;
     uint32_t preemptor_id = spot->job->id;
@@ -363,7 +361,7 @@ bool preemption_make_room(struct controller *controller, struct spot *spot)
         preempt(controller, victim, preemptor_id);
         acted = true;
     }
-    return acted;
+    return acted ? PREEMPTION_DONE : waits ? PREEMPTION_UNDER_WAY : PREEMPTION_USELESS;
 }
 
 /* Says whether the job needs no more watching. */

@@ -11,8 +11,14 @@ uint32_t preemption_level(const struct controller *controller, const char *qos);
 /* Whether there can be any job that the line's may preempt. */
 bool preemption_open_to(const struct controller *controller, const struct line *line);
 
-/* For a job that cannot start as things are. Says whether it preempted any; lines may be gone if so. */
-bool preemption_make_room(struct controller *controller, struct spot *spot);
+enum preemption_result {
+    PREEMPTION_USELESS,
+    PREEMPTION_DONE,      /* it has just preempted some jobs, and lines may be gone */
+    PREEMPTION_UNDER_WAY, /* the spot will be free when those that are leaving have left */
+};
+
+/* For a job that cannot start as things are. */
+enum preemption_result preemption_make_room(struct controller *controller, struct spot *spot);
 /* At the start of a pass: evicts victims whose grace time is over, and resumes those that were suspended. */
 void preemption_review(struct controller *controller);
 void preemption_restore(struct controller *controller);

@@ -176,7 +176,10 @@ struct scheduler {
     bool pass_under_way;
     bool starting; /* changes are the pass's own doing */
     struct rank pass_cursor;
-    struct bitset closed_nodes; /* under sched/builtin, those of partitions where a job waits */
+    /* For the rest of the pass: those that a preemptor waits for, and under sched/builtin, partitions where a job
+     * waits. */
+    struct bitset closed_nodes;
+    bool has_closed_nodes;
     struct timer timer;
 
     /* reservations.c */
