@@ -10,6 +10,7 @@
 #include "slurmctld/core/scheduler.h"
 #include "slurmctld/core/site_programs.h"
 #include "slurmctld/core/steps.h"
+#include "slurmctld/core/subscriptions.h"
 
 /* clang-format off */
 const struct module *const core_modules[] = {
@@ -34,6 +35,7 @@ const struct module *const core_modules[] = {
     &cluster_query_module,
     &triggers_module,
     &crontabs_module,
+    &subscriptions_module,
     NULL,
 };
 /* clang-format on */

@@ -11,6 +11,7 @@
 #include "slurmctld/server/committer.h"
 #include "slurmctld/server/server.h"
 #include "slurmctld/server/standby.h"
+#include "slurmctld/server/tokens.h"
 #include "slurmctld/server/traffic.h"
 
 struct open_call {
@@ -199,6 +200,8 @@ static int authorize(const struct peer *peer, const struct message_type *type, s
 
 bool host_take_request(struct peer *peer, const struct message *message)
 {
+    if (tokens_take_request(peer, message))
+        return true;
     const struct host_handler *handler = handlers;
     while (handler < handlers + LENGTH_OF(handlers) && handler->type->number != message->number)
         handler++;

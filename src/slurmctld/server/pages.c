@@ -2,6 +2,7 @@
 #include <microhttpd.h>
 
 #include "common/net/configless.h"
+#include "slurmctld/core/metrics.h"
 #include "slurmctld/server/committer.h"
 #include "slurmctld/server/server.h"
 
@@ -38,10 +39,39 @@ static unsigned serve_configuration(void *context, const struct http_request *re
     return MHD_HTTP_OK;
 }
 
+static unsigned serve_metrics(void *context, const struct http_request *request, struct buffer *body)
+{
+    static const char *const paths[] = { "/metrics/jobs", "/metrics/nodes", "/metrics/partitions", "/metrics/scheduler",
+                                         "/metrics/jobs-users-accts" }; /* in the order of their bits */
+    const struct server *server = context;
+    uint32_t wanted = METRICS_ALL;
+    for (size_t index = 0; index < LENGTH_OF(paths); index++)
+        if (string_equal(http_request_path(request), paths[index]))
+            wanted = UINT32_C(1) << index;
+    wanted &= metrics_public_pages(server->configuration);
+    if (!server->core || !wanted) {
+        buffer_add(body, server->core ? "PrivateData keeps this page private\n" : "This controller is a standby\n");
+        return server->core ? MHD_HTTP_FORBIDDEN : MHD_HTTP_SERVICE_UNAVAILABLE;
+    }
+    AUTO(statistics_value) struct statistics statistics = { .connection_count = server->peers.count };
+    if (wanted & METRICS_SCHEDULER) {
+        controller_statistics(server->core, &statistics);
+        committer_statistics(server->committer, &statistics);
+    }
+    controller_add_metrics(server->core, wanted, &statistics, body);
+    return MHD_HTTP_OK;
+}
+
 static const struct http_page pages[] = {
     { "/healthz", "check if slurmctld is running", serve_alive },
     { "/livez", "check if slurmctld is running", serve_alive },
     { "/readyz", "check if slurmctld is serving requests", serve_ready },
+    { "/metrics", "get all metrics", serve_metrics },
+    { "/metrics/jobs", "get job metrics", serve_metrics },
+    { "/metrics/nodes", "get node metrics", serve_metrics },
+    { "/metrics/partitions", "get partition metrics", serve_metrics },
+    { "/metrics/jobs-users-accts", "get job metrics by user and account", serve_metrics },
+    { "/metrics/scheduler", "get scheduler metrics", serve_metrics },
     { CONFIGLESS_PAGE, NULL, serve_configuration },
     { 0 },
 };

@@ -1,0 +1,98 @@
+/* The HTTP server behind slurmrestd and sview. Each connection has a thread, which talks to the controller and slurmdbd
+ * as any command does. The gateway holds no key and decides no access: it passes on its caller's token. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "common/base/base.h"
+#include "common/net/database_client.h"
+#include "common/net/job_client.h"
+#include "common/view/schema.h"
+
+#define SECRET_TEXT_SIZE 65
+
+struct gateway {
+    const struct configuration *configuration;
+    char *web_directory;
+    struct buffer certificate, private_key; /* for TLS; may be empty */
+    uint32_t max_connections;
+
+    /* sview acts as the user who started it, for the browser that traded the invitation for the session's secret. */
+    bool personal;
+    char invitation[SECRET_TEXT_SIZE];
+    char session[SECRET_TEXT_SIZE];
+    atomic_bool invitation_used;
+};
+
+/* Serves the listening socket on threads of its own, until the process ends. */
+int gateway_serve(struct gateway *gateway, int listener, struct error *err);
+/* The dashboard's files, which are installed beside the program's own directory. */
+char *gateway_find_web_directory(void);
+/* Call the first before any thread starts. The second returns at SIGINT, SIGTERM or SIGQUIT. */
+void gateway_block_signals(void);
+void gateway_await_signal(void);
+
+/* One request, from its headers to the last byte of its answer. */
+struct call {
+    struct gateway *gateway;
+    struct MHD_Connection *connection;
+    const struct route *route;
+    char *parameter; /* what stood for {...} in the route's path */
+    struct buffer upload;
+    bool oversized;
+    struct json_object *body;
+
+    struct token token;
+    char *user;
+    struct client client;
+    struct database_client database;
+
+    struct answer answer;
+    unsigned status;          /* 0 for that of the outcome */
+    const char *content_type; /* if set, the answer's text goes as it is, with no envelope */
+
+    /* For an answer that comes in parts: adds the next, and clears `more` after the last. */
+    int (*more)(struct call *call, struct error *err);
+    size_t sent;
+    struct job_query query;
+    const struct schema *schema;
+    uint64_t serial;
+};
+
+typedef int route_handler(struct call *call, struct error *err);
+
+struct route {
+    const char *method; /* NULL ends a table */
+    const char *path;   /* below the table's prefix, with at most one {parameter} */
+    route_handler *handle;
+    const char *operation; /* for OpenAPI, as are the rest */
+    const char *summary;
+    struct member result;
+    const struct input_table *input;
+    const char *arguments; /* of the query, with commas; others are warned of */
+};
+
+/* Below /slurm/v0.0.N/, /slurmdb/v0.0.N/ and /sluice/v1/. */
+extern const struct route controller_routes[], database_routes[], dashboard_routes[];
+
+/* An argument of the query, or a header; NULL if there is none. */
+const char *call_argument(const struct call *call, const char *name);
+const char *call_header(const struct call *call, const char *name);
+/* Makes call->database the caller's, as it already is below /slurmdb/. After any failure on it, end the call: a new
+ * connection would be the gateway's own. */
+int call_enter_database(struct call *call, struct error *err);
+void call_warn(struct call *call, const char *format, ...) PRINTF_LIKE(2);
+
+/* job_routes.c */
+route_handler get_jobs, get_job, get_job_states, submit_job, update_job, cancel_job, cancel_jobs, requeue_job;
+/* Answers with the jobs of call->query, a page at a time. */
+int call_stream_jobs(struct call *call, const struct schema *schema, struct error *err);
+int call_select_job(struct call *call, struct job_filter *filter, struct error *err);
+/* Fails with the first refusal. */
+int call_act_on_job(struct call *call, struct job_action *action, struct error *err);
+extern const struct input_table submission_inputs, job_inputs, cancellation_inputs;
+
+/* openapi.c */
+void openapi_write(struct document *document);
+/* web_files.c: ERROR_NOT_FOUND if there is no such file. */
+int serve_web_file(struct call *call, const char *path, struct error *err);

@@ -1,0 +1,148 @@
+#include "slurmrestd/input.h"
+
+#include "common/text/number.h"
+
+struct reader {
+    struct call *call;
+    const struct input_table *table;
+    struct vector *settings;
+    void *record;
+};
+
+static struct json_object *member_of(struct json_object *object, const char *name)
+{
+    struct json_object *member = NULL;
+    json_object_object_get_ex(object, name, &member);
+    return member;
+}
+
+struct vector input_list(struct json_object *object, const char *name)
+{
+    struct json_object *value = member_of(object, name);
+    struct vector list = { 0 };
+    if (json_object_is_type(value, json_type_array))
+        for (size_t index = 0; index < json_object_array_length(value); index++)
+            vector_add(&list, json_object_array_get_idx(value, index));
+    else if (value)
+        vector_add(&list, value);
+    return list;
+}
+
+/* Says whether the value suits the type. An unset one adds nothing. */
+static bool add_value(struct buffer *text, enum member_type type, struct json_object *value)
+{
+    switch (json_object_get_type(value)) {
+    case json_type_null:
+        return true;
+    case json_type_object:
+        if (type != MEMBER_WRAPPED && type != MEMBER_NUMBER)
+            return false;
+        if (json_object_get_boolean(member_of(value, "infinite")))
+            buffer_add(text, "UNLIMITED");
+        else if (!member_of(value, "set") || json_object_get_boolean(member_of(value, "set")))
+            return add_value(text, MEMBER_TEXT, member_of(value, "number"));
+        return true;
+    case json_type_array:
+        for (size_t index = 0; type == MEMBER_WORDS && index < json_object_array_length(value); index++) {
+            buffer_add(text, index ? "," : "");
+            if (!add_value(text, MEMBER_TEXT, json_object_array_get_idx(value, index)))
+                return false;
+        }
+        return type == MEMBER_WORDS;
+    case json_type_string:
+        buffer_add(text, json_object_get_string(value));
+        return strlen(json_object_get_string(value)) == (size_t)json_object_get_string_len(value);
+    case json_type_boolean:
+        buffer_add(text, json_object_get_boolean(value) ? "1" : "0");
+        return type == MEMBER_TRUTH;
+    default:
+        buffer_add(text, json_object_get_string(value));
+        return true;
+    }
+}
+
+static int store(void *record, const struct cell *cell, const char *text, struct error *err)
+{
+    void *member = (char *)record + cell->offset;
+    int64_t number = 0;
+    if (cell->kind == FIELD_STRING) {
+        string_replace(member, text);
+        return 0;
+    }
+    if (cell->kind == FIELD_BOOL)
+        return truth_parse(text, member, err);
+    bool wide = cell->kind == FIELD_I64 || cell->kind == FIELD_U64;
+    if (cell->kind == FIELD_U32 && string_equal(text, "UNLIMITED"))
+        number = UNLIMITED;
+    else if (number_parse_signed(text, cell->kind == FIELD_I32 ? -INT32_MAX : 0, wide ? INT64_MAX : INT32_MAX, &number,
+                                 err) < 0)
+        return -1;
+    if (wide)
+        *(int64_t *)member = number;
+    else
+        *(uint32_t *)member = (uint32_t)number;
+    return 0;
+}
+
+static int read_input(const struct reader *reader, const struct input *input, struct json_object *value,
+                      struct error *err)
+{
+    AUTO(buffer) struct buffer text = { 0 };
+    if (input->nested)
+        return 0;
+    if (!add_value(&text, input->type, value))
+        return error_set(err, ERROR_INVALID, NULL, "it cannot be this %s",
+                         json_type_to_name(json_object_get_type(value)));
+    bool clears = reader->settings && json_object_is_type(value, json_type_string);
+    if ((!text.length && !clears) || input->support == SUPPORT_NO_EFFECT)
+        return 0;
+    if (input->support == SUPPORT_REFUSED && text.length)
+        return error_set(err, ERROR_NOT_SUPPORTED, NULL, "it is not supported");
+    if (reader->settings && input->key)
+        settings_add(reader->settings, input->key, buffer_text(&text));
+    else if (reader->settings && text.length)
+        return error_set(err, ERROR_NOT_SUPPORTED, NULL, "it cannot be changed");
+    else if (reader->record && input->parse)
+        return input->parse(reader->record, input, text.data, err);
+    else if (reader->record && input->cell.stored)
+        return store(reader->record, &input->cell, text.data, err);
+    return 0;
+}
+
+static const struct input *find_input(const struct input_table *table, const char *path)
+{
+    for (size_t index = 0; index < table->count; index++)
+        if (string_equal(table->inputs[index].path, path))
+            return &table->inputs[index];
+    return NULL;
+}
+
+static int read_object(const struct reader *reader, struct json_object *object, const char *prefix, struct error *err)
+{
+    if (!json_object_is_type(object, json_type_object))
+        return error_set(err, ERROR_INVALID, NULL, "a %s must be a JSON object", reader->table->name);
+    json_object_object_foreach(object, name, value)
+    {
+        AUTO(memory) char *path = string_format("%s%s%.100s", prefix, *prefix ? "/" : "", name);
+        const struct input *input = find_input(reader->table, path);
+        if (input && read_input(reader, input, value, err) < 0)
+            return error_prefix(err, "%s", path);
+        if (!input && !json_object_is_type(value, json_type_object))
+            call_warn(reader->call, "Ignoring unknown or unsupported field \"%s\"", path);
+        else if (!input && read_object(reader, value, path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int input_to_settings(struct call *call, const struct input_table *table, struct json_object *object,
+                      struct vector *settings, struct error *err)
+{
+    return read_object(&(struct reader){ call, table, .settings = settings }, object, "", err);
+}
+
+int input_to_record(struct call *call, const struct input_table *table, struct json_object *object, void *record,
+                    struct error *err)
+{
+    return read_object(&(struct reader){ call, table, .record = record }, object, "", err);
+}
