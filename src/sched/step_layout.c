@@ -26,7 +26,8 @@ struct site {
     const struct grant *held; /* by the job */
     struct grant *free;       /* what its other steps leave of that */
     bool required, excluded, chosen;
-    uint32_t capacity; /* in tasks */
+    uint32_t cpus_per_task; /* with the threads that it leaves idle */
+    uint32_t capacity;      /* in tasks */
     uint32_t task_count;
     struct grant *grant;
 };
@@ -167,12 +168,22 @@ static uint64_t cpu_capacity(const struct demand *demand, const struct site *sit
 {
     if (!site->free->cpu_count || (demand->whole && site->free->cpu_count < site->held->cpu_count))
         return 0;
-    return demand->needs->overcommit || demand->launcher ? UNLIMITED64 : site->free->cpu_count / demand->cpus_per_task;
+    return demand->needs->overcommit || demand->launcher ? UNLIMITED64 : site->free->cpu_count / site->cpus_per_task;
+}
+
+static uint32_t cpus_per_core(const struct grant *grant)
+{
+    uint32_t core_count = bitset_count(&grant->cores);
+    return core_count ? MAX(DIVIDE_UP(grant->cpu_count, core_count), 1) : 1;
 }
 
 static void measure(struct plan *plan, struct site *site)
 {
     const struct demand *demand = plan->demand;
+    uint32_t threads = demand->needs->threads_per_core, per_core = cpus_per_core(site->held);
+    uint64_t cpus = threads && threads < per_core ? (uint64_t)DIVIDE_UP(demand->cpus_per_task, threads) * per_core
+                                                  : demand->cpus_per_task;
+    site->cpus_per_task = (uint32_t)MIN(cpus, UINT32_MAX);
     const struct {
         uint64_t capacity;
         enum error_code shortage;
@@ -347,7 +358,7 @@ static void deal(struct plan *plan, uint32_t turn, bool ranks)
             uint32_t kept = 0;
             for (uint32_t index = 0; index < open.count; index++) {
                 struct site *site = open.items[index];
-                uint32_t comfortable = MAX(site->free->cpu_count / plan->demand->cpus_per_task, 1);
+                uint32_t comfortable = MAX(site->free->cpu_count / site->cpus_per_task, 1);
                 uint32_t limit = overcommitting ? site->capacity : MIN(site->capacity, comfortable);
                 empty_count -= !site->task_count;
                 uint32_t count = MIN(MIN(turn, limit - site->task_count), plan->task_count - dealt - empty_count);
@@ -466,7 +477,7 @@ static void share_cores(struct site *site)
     uint32_t held_count = bitset_count(&site->held->cores);
     if (!held_count)
         return;
-    uint32_t wanted = DIVIDE_UP(site->grant->cpu_count, DIVIDE_UP(site->held->cpu_count, held_count));
+    uint32_t wanted = DIVIDE_UP(site->grant->cpu_count, cpus_per_core(site->held));
     if (site->grant->cpu_count == site->held->cpu_count)
         wanted = held_count;
     /* When no core is idle, the step gets spare threads of cores that its neighbours use. */
@@ -485,7 +496,7 @@ static int share_node(const struct demand *demand, struct site *site, struct err
 {
     struct grant *grant = site->grant;
     uint64_t gpus = gres_total(&grant->gres, "gpu", NULL);
-    uint64_t cpus = MAX((uint64_t)site->task_count * demand->cpus_per_task, gpus * demand->needs->cpus_per_gpu);
+    uint64_t cpus = MAX((uint64_t)site->task_count * site->cpus_per_task, gpus * demand->needs->cpus_per_gpu);
     if (cpus > site->free->cpu_count && !demand->needs->overcommit && !demand->launcher)
         return error_refuse(err, ERROR_TOO_MANY_CPUS, "The step needs %" PRIu64 " CPUs on %s, where the job has %u.",
                             cpus, site->held->node, site->held->cpu_count);
@@ -493,8 +504,9 @@ static int share_node(const struct demand *demand, struct site *site, struct err
     grant->task_count = site->task_count;
     grant->cpu_count = demand->whole ? site->held->cpu_count : (uint32_t)MIN(cpus, site->free->cpu_count);
     share_cores(site);
+    uint64_t working_cpus = (uint64_t)grant->cpu_count * demand->cpus_per_task / site->cpus_per_task;
     uint64_t memory_mib =
-        demand->memory_per_node_mib + demand->memory_per_cpu_mib * grant->cpu_count + demand->memory_per_gpu_mib * gpus;
+        demand->memory_per_node_mib + demand->memory_per_cpu_mib * working_cpus + demand->memory_per_gpu_mib * gpus;
     grant->memory_mib = site->held->memory_mib ? MIN(memory_mib, site->held->memory_mib) : memory_mib;
     if (site->held->memory_mib && grant->memory_mib > site->free->memory_mib)
         return error_refuse(err, ERROR_INVALID_MEMORY, "The job has too little memory on %s.", grant->node);

@@ -231,8 +231,9 @@ static void describe_binding(struct vector *environment, const struct stepd *ste
 static void add_gpu_environment(const struct stepd *stepd, const struct task *task, struct vector *environment)
 {
     const struct confinement *confinement = stepd->confinement;
+    const struct bitset *own = &confinement->shares[task->local_id].gpus;
     if (gres_device_at(&stepd->start.devices, "gpu", 0) || !bitset_empty(&confinement->gpus))
-        gpu_environment_set(environment, &stepd->start.devices, &confinement->shares[task->local_id].gpus,
+        gpu_environment_set(environment, &stepd->start.devices, own,
                             confinement->limits_devices ? &confinement->gpus : NULL);
     uint64_t gpu_count = gres_total(&stepd->grant->gres, "gpu", NULL);
     uint64_t shard_count = gres_total(&stepd->grant->gres, "shard", NULL);
@@ -240,7 +241,7 @@ static void add_gpu_environment(const struct stepd *stepd, const struct task *ta
         environment_format(environment, "SLURM_GPUS_ON_NODE", "%" PRIu64, gpu_count);
     if (shard_count)
         environment_format(environment, "SLURM_SHARDS_ON_NODE", "%" PRIu64, shard_count);
-    AUTO(memory) char *list = bitset_empty(&confinement->gpus) ? NULL : gpu_list_format(&confinement->gpus);
+    AUTO(memory) char *list = bitset_empty(own) ? NULL : gpu_list_format(own);
     bool as_job = stepd_is_batch(stepd) || stepd->step->key.step_id == STEP_INTERACTIVE;
     environment_set(environment, as_job ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS", list);
 }

@@ -36,8 +36,7 @@ void life_set_outcome(struct stepd *stepd, enum step_outcome outcome, const char
 
 void life_fail(struct stepd *stepd, enum step_outcome outcome, const char *failure)
 {
-    if (!stepd->result.outcome)
-        log_error("job %u: %s", stepd->job->id, failure);
+
     life_set_outcome(stepd, outcome, failure);
     life_kill(stepd);
 }

@@ -92,6 +92,13 @@ static int open_stream(const struct stepd *stepd, const struct task *task, int s
     return file >= 0 ? file : error_system(err, "cannot open the input file %s", path);
 }
 
+/* slurmstepd must not write where a reader could stop it, and with it the time limit. */
+static bool may_block(int file)
+{
+    struct stat status;
+    return fstat(file, &status) < 0 || !S_ISREG(status.st_mode);
+}
+
 static int connect_stream(const struct stepd *stepd, const struct task *task, int stream,
                           const struct stream_plan *plan, struct error *err)
 {
@@ -105,10 +112,14 @@ static int connect_stream(const struct stepd *stepd, const struct task *task, in
     AUTO(descriptor) int file = open_stream(stepd, task, stream, plan, err);
     if (file < 0)
         return -1;
-    if (piped)
-        spawn_report_file(stepd, task, stream, file);
-    else
+    if (!piped)
         dup2(file, stream);
+    else if (may_block(file))
+        return error_set(err, ERROR_INVALID, NULL,
+                         "%s is not a regular file, as it must be for --label, --unbuffered or several tasks",
+                         plan->pattern);
+    else
+        spawn_report_file(stepd, task, stream, file);
     return 0;
 }
 

@@ -146,7 +146,8 @@ int allocation_request(struct allocation *allocation, const struct vector *compo
     if (allocation->ended || allocation->loop->interruption)
         log_info("Job allocation %u has been revoked%s", allocation->job_id,
                  last->command->kind == FOR_SALLOC ? "." : "");
-    report_refusal(last, &err);
+    if (!allocation->loop->interruption)
+        report_refusal(last, &err);
     allocation_release(allocation, 0, true);
     return -1;
 }

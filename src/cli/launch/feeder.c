@@ -1,6 +1,7 @@
 #include "cli/launch/feeder.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "cli/launch/command_loop.h"
@@ -30,11 +31,19 @@ static void on_timer(uv_timer_t *timer)
     want_more(timer->data);
 }
 
+/* Another process that shares the pipe may have taken what was ready. Where the kernel can, it says so at once. */
+static ssize_t read_ready(const struct feeder *feeder, char *room)
+{
+    ssize_t got =
+        feeder->poll ? preadv2(feeder->descriptor, &(struct iovec){ room, PIECE_SIZE }, 1, -1, RWF_NOWAIT) : -1;
+    return got >= 0 || (feeder->poll && errno == EAGAIN) ? got : read(feeder->descriptor, room, PIECE_SIZE);
+}
+
 static void send_piece(struct feeder *feeder)
 {
     AUTO(task_input_value)
     struct task_input input = { .one_rank = feeder->feeding.one_rank, .rank = feeder->feeding.rank };
-    ssize_t got = read(feeder->descriptor, buffer_reserve(&input.data, PIECE_SIZE), PIECE_SIZE);
+    ssize_t got = read_ready(feeder, buffer_reserve(&input.data, PIECE_SIZE));
     if (got < 0 && (errno == EAGAIN || errno == EINTR || (errno == EIO && isatty(feeder->descriptor)))) {
         uv_timer_start(feeder->timer, on_timer, errno == EIO ? BACKGROUND_RETRY_MS : 0, 0);
         return;

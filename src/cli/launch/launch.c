@@ -70,9 +70,9 @@ static void take_exit(struct remote_node *node, const struct task_exit *task)
     raise_exit_code(launch, task_exit_code(task));
     if (!launch->silent)
         exit_report_add(launch->exits, node->grant->node, task);
-    if (!launch->any_exited && launch->options->wait_seconds)
+    if (bitset_empty(&launch->exited) && launch->options->wait_seconds)
         uv_timer_start(launch->wait_timer, on_wait_over, launch->options->wait_seconds * UINT64_C(1000), 0);
-    launch->any_exited = true;
+    bitset_add(&launch->exited, task->rank);
     if (task->status && node->step->part->step.kill_on_bad_exit && !launch->ending.signal && !launch->aborted) {
         AUTO(memory) char *name = launch_name(launch);
         exit_report_flush(launch->exits);
@@ -353,6 +353,7 @@ static void launch_cleanup(struct launch *launch)
     exit_report_free(launch->exits);
     console_free(launch->console);
     mpi_world_clear(&launch->world);
+    bitset_cleanup(&launch->exited);
     free(launch->nodes);
     free(launch->steps);
 }

@@ -6,6 +6,8 @@
 #include "common/base/base.h"
 
 #define SECOND_INTERRUPT_MS 1000
+/* When the step that we run in is ended, ours is usually about to be cancelled too, and with the true reason. */
+#define CANCELLATION_MS 1000
 
 char *launch_name(const struct launch *launch)
 {
@@ -51,16 +53,32 @@ static void force_termination(struct launch *launch, uint32_t signal)
     launch_end_tasks(launch, SIGKILL);
 }
 
+static void show_tasks(const struct launch *launch, const char *name, const struct bitset *ranks, const char *state)
+{
+    AUTO(buffer) struct buffer list = { 0 };
+    bitset_format(&list, ranks);
+    if (list.length)
+        console_log(launch->console, LEVEL_INFO, "StepId=%s task%s %s: %s", name, bitset_count(ranks) > 1 ? "s" : "",
+                    list.data, state);
+}
+
 static void show_status(const struct launch *launch, const char *name)
 {
-    uint32_t waiting = 0, running = 0, exited = 0;
-    for (const struct remote_node *node = launch->nodes; node < launch->nodes + launch->node_count; node++) {
-        exited += node->exited_count;
-        *(node->greeted ? &running : &waiting) += node->grant->task_count - node->exited_count;
-    }
+    AUTO(bitset) struct bitset waiting = { 0 };
+    AUTO(bitset) struct bitset running = { 0 };
+    const struct numbers *rank_nodes = &launch->world.rank_nodes;
+    for (uint32_t rank = 0; rank < rank_nodes->count; rank++)
+        if (!bitset_has(&launch->exited, rank))
+            bitset_add(launch->nodes[rank_nodes->items[rank]].greeted ? &running : &waiting, rank);
     console_log(launch->console, LEVEL_INFO, "interrupt (one more within 1 sec to abort)");
-    console_log(launch->console, LEVEL_INFO, "StepId=%s tasks: %u running, %u exited, %u not started", name, running,
-                exited, waiting);
+    show_tasks(launch, name, &waiting, "not started");
+    show_tasks(launch, name, &running, "running");
+    show_tasks(launch, name, &launch->exited, "exited");
+}
+
+static void on_not_cancelled(uv_timer_t *timer)
+{
+    launch_end_tasks(timer->data, SIGTERM);
 }
 
 static void interrupt(struct launch *launch)
@@ -93,8 +111,8 @@ void launch_on_signal(void *context, const struct signalfd_siginfo *signal)
     struct launch *launch = context;
     uint32_t number = signal->ssi_signo;
     if (number == SIGTERM && signal->ssi_code == SI_QUEUE && signal->ssi_int == TERMINATION_MARK)
-        return; /* the script that we run in is being ended: so is our step, or it will be when we are killed */
-    if (number == SIGTERM || number == SIGHUP || number == SIGQUIT)
+        uv_timer_start(launch->wait_timer, on_not_cancelled, CANCELLATION_MS, 0);
+    else if (number == SIGTERM || number == SIGHUP || number == SIGQUIT)
         force_termination(launch, number);
     else if (number == SIGINT)
         interrupt(launch);

@@ -32,6 +32,7 @@ struct launch {
     uint32_t node_count, unfinished_count;
     struct list strangers; /* connections that have yet to greet */
     struct mpi_world world;
+    struct bitset exited; /* ranks */
 
     struct console *console;
     struct exit_report *exits;
@@ -41,7 +42,7 @@ struct launch {
 
     struct task_signal ending; /* what has been sent to end the tasks, for nodes that connect later */
     uint64_t last_interrupt_ms;
-    bool interrupted, aborted, any_paused, any_exited, output_failed;
+    bool interrupted, aborted, any_paused, output_failed;
     bool silent, impatient;
     bool code_is_final;
     uint32_t exit_code;

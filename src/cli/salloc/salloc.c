@@ -100,9 +100,7 @@ static void name_jobs(const struct salloc *salloc)
     VECTOR_EACH (struct job_options, options, &salloc->components) {
         struct job_details *details = &options->request.details;
         if (!details->name)
-            details->name = string_copy(salloc->last->no_shell ? "no-shell"
-                                        : program              ? path_name(program)
-                                                               : "interactive");
+            details->name = string_copy(salloc->last->no_shell ? "no-shell" : "interactive");
         string_replace(&details->command, program);
     }
 }
@@ -216,5 +214,5 @@ int main(int argc, char **argv)
     if (!salloc.allocation.ended)
         log_info("Relinquishing job allocation %u", salloc.allocation.job_id);
     allocation_release(&salloc.allocation, status, false);
-    return (int)exit_status_for_shell(status);
+    return exit_status_signal(status) ? 1 : (int)exit_status_code(status);
 }

@@ -105,6 +105,23 @@ static uint32_t tasks_by_gpus(const struct job_needs *needs, const struct job *j
     return (uint32_t)MIN(gpus * needs->tasks_per_gpu, UINT32_MAX);
 }
 
+/* With --cpus-per-task and no count of tasks, there are as many as the job's CPUs hold. */
+static bool counts_by_cpus(const struct srun_options *options)
+{
+    const struct job_needs *needs = &options->job.request.needs;
+    return srun_has_flag(options, "cpus-per-task") && !needs->task_count && !needs->tasks_per_node &&
+           !needs->tasks_per_gpu && !needs->gres_per_task && !needs->threads_per_core && !options->pty &&
+           !options->multi_prog;
+}
+
+static uint32_t tasks_by_cpus(const struct job_needs *needs, const struct job *job)
+{
+    uint32_t count = 0;
+    VECTOR_EACH (const struct grant, grant, &job->grants)
+        count += grant->cpu_count / needs->cpus_per_task;
+    return count;
+}
+
 /* The result borrows from the options. */
 static struct job_needs needs_of_step(const struct component *component, bool own_job)
 {
@@ -116,13 +133,17 @@ static struct job_needs needs_of_step(const struct component *component, bool ow
     if (own_job) /* the job was made to measure */
         return (struct job_needs){
             .min_nodes = job->node_count,
-            .task_count = MAX(job->task_count, job->node_count),
+            .task_count = MAX(counts_by_cpus(options) ? tasks_by_cpus(&needs, job) : job->task_count, job->node_count),
+            .threads_per_core = needs.threads_per_core,
             .cpus_per_task = needs.cpus_per_task,
             .tasks_per_node = needs.tasks_per_node,
             .distribution = needs.distribution,
             .required_nodes = string_after_fold(needs.distribution, "arbitrary") ? needs.required_nodes : NULL,
             .overcommit = needs.overcommit,
         };
+    if (counts_by_cpus(options) && !srun_has_flag(options, "nodes") && !needs.required_nodes && !needs.excluded_nodes &&
+        !needs.features && !options->relative && !options->exact && needs.sharing != SHARING_EXCLUSIVE)
+        needs.task_count = MAX(tasks_by_cpus(&needs, job), needs.min_nodes);
     if (!needs.task_count && needs.tasks_per_gpu)
         needs.task_count = tasks_by_gpus(&needs, job);
     if (!needs.gres_per_node && srun_has(options, "gres"))
@@ -149,7 +170,9 @@ int component_create_step(struct component *component, const struct allocation *
 {
     const struct srun_options *options = component->options;
     const struct job_request *asked = &options->job.request;
-    bool exclusive = !allocation->own && asked->needs.sharing == SHARING_EXCLUSIVE;
+    /* For a step, --exclusive is of the CPUs that it needs; for a job, it is of whole nodes. */
+    bool exclusive = asked->needs.sharing == SHARING_EXCLUSIVE;
+    bool whole = options->whole || (exclusive && allocation->own);
     bool sized = asked->needs.cpus_per_task || (asked->needs.cpus_per_gpu && !allocation->own);
     struct step_request request = {
         .job_id = component->job->id,
@@ -157,7 +180,7 @@ int component_create_step(struct component *component, const struct allocation *
         .submit_line = asked->details.submit_line,
         .needs = needs_of_step(component, allocation->own),
         .first_node = allocation->own ? 0 : options->relative,
-        .exact = options->exact || ((exclusive || sized) && !options->whole),
+        .exact = options->exact || ((exclusive || sized) && !whole),
         .overlap = options->overlap,
         .launcher = options->external_launcher,
         .interactive = options->interactive,
@@ -165,6 +188,9 @@ int component_create_step(struct component *component, const struct allocation *
                                                                   : allocation->loop->configuration->kill_on_bad_exit,
         .survive_node_failure = asked->details.survive_node_failure,
     };
+    if (request.needs.min_nodes > component->job->node_count)
+        return error_set(err, ERROR_NODE_CONFIGURATION, NULL, "Only allocated %u nodes asked for %u",
+                         component->job->node_count, request.needs.min_nodes);
     component->part =
         launch_create(allocation->loop, &request, allocation->own ? 0 : options->job.immediate_seconds, err);
     if (!component->part)
@@ -214,7 +240,8 @@ static void add_step(struct vector *environment, const struct component *compone
 {
     static const char *const echoed[][2] = { { "cpus-per-task", "SLURM_CPUS_PER_TASK" },
                                              { "ntasks-per-node", "SLURM_NTASKS_PER_NODE" },
-                                             { "distribution", "SLURM_DISTRIBUTION" } };
+                                             { "distribution", "SLURM_DISTRIBUTION" },
+                                             { "job-name", "SLURM_JOB_NAME" } };
     const struct srun_options *options = component->options;
     uint32_t step_id = ((const struct component *)components->items[0])->part->step.key.step_id;
     job_environment_forget_step(environment);
@@ -262,7 +289,7 @@ int component_describe_tasks(struct component *component, const struct vector *c
     if (options->external_launcher || options->interactive) {
         tasks->cpu_bind = string_copy("none");
     } else {
-        tasks->cpu_bind = string_copy(details->cpu_bind);
+        tasks->cpu_bind = string_copy(string_or(details->cpu_bind, needs->tasks_per_core == 1 ? "cores" : NULL));
         tasks->memory_bind = string_copy(details->memory_bind);
         tasks->gpu_bind = gpu_binding_of(component);
         tasks->threads_per_core = needs->threads_per_core;

@@ -120,7 +120,7 @@ static void fit_nodes(struct srun_options *options, const struct job *job)
     if (needs->required_nodes) {
         drop_inherited(options, "nodes");
         needs->min_nodes = needs->max_nodes = 0;
-    } else if (needs->excluded_nodes || options->relative) {
+    } else if (needs->excluded_nodes || needs->features || options->relative) {
         needs->min_nodes = 1;
     }
 }
@@ -128,7 +128,8 @@ static void fit_nodes(struct srun_options *options, const struct job *job)
 static void fit_tasks(struct srun_options *options, const struct job *job)
 {
     struct job_needs *needs = &options->job.request.needs;
-    bool fewer_nodes = srun_has_flag(options, "nodes") || needs->required_nodes || needs->excluded_nodes;
+    bool fewer_nodes =
+        srun_has_flag(options, "nodes") || needs->required_nodes || needs->excluded_nodes || needs->features;
     bool count_was_derived = !job->needs->task_count && needs->task_count == job->task_count;
     bool listed = string_after_fold(needs->distribution, "arbitrary") != NULL;
     if ((srun_has_flag(options, "ntasks-per-node") || srun_has_flag(options, "ntasks-per-gpu") || listed ||

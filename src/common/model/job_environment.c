@@ -106,7 +106,7 @@ static void put_component(const struct writer *writer, const struct job_share *s
 {
     const struct job *job = share->job;
     put_number(writer, "JOB_ID", job->id);
-    put(writer, "JOB_NAME", job->details->name);
+    put(writer, "JOB_NAME", string_or(job->details->submitted_name, job->details->name));
     put(writer, "JOB_PARTITION", job->partition);
     put(writer, "JOB_NODELIST", job->node_list);
     put(writer, "NODELIST", job->node_list);

@@ -9,8 +9,8 @@ struct step_request {
     uint32_t job_id;
     char *name;
     char *submit_line;
-    /* Of these, the counts, node lists, distribution, memory, GRES, time limit and `overcommit` apply. Memory and GRES
-     * that are not given are the job's. */
+    /* Of these, the counts, node lists, features, distribution, memory, GRES, time limit and `overcommit` apply. Memory
+     * and GRES that are not given are the job's. */
     struct job_needs needs;
     uint32_t first_node; /* --relative: its position within the job */
     bool exact;          /* only the CPUs that its tasks need, instead of all that the job has on its nodes */

@@ -1,5 +1,6 @@
 /* srun's requests: to start a step when its job has room for it, and to hear of its end. */
 #include "common/wire/step_messages.h"
+#include "sched/features.h"
 #include "sched/step_layout.h"
 #include "slurmctld/core/job_access.h"
 #include "slurmctld/core/modules.h"
@@ -160,15 +161,42 @@ static struct waiter *add_waiter(struct controller *controller, const struct job
     return waiter;
 }
 
+/* A step's --constraint comes down to keeping off the job's nodes that do not meet it. */
+static int exclude_unlike_nodes(const struct controller *controller, const struct job *job, struct job_needs *needs,
+                                struct error *err)
+{
+    AUTO(vector) struct vector nodes = { 0 };
+    VECTOR_EACH (const struct grant, grant, &job->grants) {
+        struct node_entry *entry = node_find(controller, grant->node);
+        if (entry)
+            vector_add(&nodes, &entry->node);
+    }
+    AUTO(fleet) struct fleet fleet = { 0 };
+    AUTO(feature_match) struct feature_match match = { 0 };
+    fleet_build(&fleet, &nodes);
+    if (features_match(&fleet, needs->features, &match, err) < 0)
+        return -1;
+    AUTO(buffer) struct buffer excluded = { 0 };
+    buffer_add(&excluded, needs->excluded_nodes);
+    for (uint32_t position = 0; position < nodes.count; position++)
+        if (!bitset_has(&match.nodes, position))
+            buffer_format(&excluded, ",%s", ((const struct node *)nodes.items[position])->definition.name);
+    string_replace(&needs->excluded_nodes, excluded.data);
+    return 0;
+}
+
 static int handle_create(struct controller *controller, struct request *request, struct error *err)
 {
-    const struct step_request *body = request->body;
+    struct step_request *body = request->body;
     struct job *job = job_find_managed(controller, request->caller, body->job_id, err);
     if (!job)
         return -1;
     if (job->needs->uid != request->caller->user->uid)
         return error_refuse(err, ERROR_ACCESS_DENIED, "Only %s may run steps in job %u.", job->needs->user_name,
                             job->id);
+    bool constrained = body->needs.features && !string_equal(body->needs.features, job->needs->features);
+    if (constrained && job_active(job) && exclude_unlike_nodes(controller, job, &body->needs, err) < 0)
+        return -1;
     struct queue *queue = map_get(&controller->step_requests->queues, job->id);
     struct waiter *earlier = queue ? map_get(&queue->by_nonce, request->address.nonce) : NULL;
     if (earlier)

@@ -11,7 +11,7 @@ signal.pause()' 2>errors &
 echo "-- one Ctrl-C shows the status"
 start
 kill -INT $!
-await 1 grep -c 'tasks: 1 running' errors
+await 1 grep -c 'task 0: running' errors
 grep interrupt errors
 echo "-- SIGTERM kills"
 kill -TERM $!

@@ -141,3 +141,15 @@ TEST(step_layout, gpus_for_the_step_are_spread_over_its_nodes)
     ck_assert_uint_eq(gres_total(&((const struct grant *)step->grants.items[0])->gres, "gpu", NULL), 2);
     ck_assert_uint_eq(gres_total(&((const struct grant *)step->grants.items[1])->gres, "gpu", NULL), 1);
 }
+
+TEST(step_layout, idle_threads_count_against_the_job)
+{
+    AUTO(fixture) struct fixture fixture = make_fixture();
+    struct grant *node = fixture.job.grants.items[0];
+    node->cpu_count = 8;
+    struct step_request request = { .needs = { .cpus_per_task = 3, .threads_per_core = 1 }, .exact = true };
+    const struct grant *grant = start(&fixture, request)->grants.items[0];
+    ck_assert_uint_eq(bitset_count(&grant->cores), 3);
+    ck_assert_uint_eq(grant->cpu_count, 6);
+    ck_assert_uint_eq(grant->memory_mib, 3000);
+}
