@@ -5,6 +5,7 @@
 #include "common/base/identity.h"
 #include "common/daemon/daemon.h"
 #include "common/net/socket.h"
+#include "common/net/token.h"
 #include "slurmdbd/server.h"
 
 #define PEERS_MAX 4096
@@ -49,7 +50,7 @@ int server_reconfigure(struct server *server, struct error *err)
     dbd_settings_free(server->settings);
     server->settings = settings;
     daemon_reopen_log(settings->log_file, settings->log_level);
-    log_info("reconfigured; changes of the port, the user and the storage take a restart");
+    log_info("reconfigured; changes of the port, the user, authentication and the storage take a restart");
     return 0;
 }
 
@@ -63,6 +64,32 @@ static void handle_shutdown(struct task *task)
 {
     uv_stop(task->server->loop);
     task_finish(task);
+}
+
+static void verify_token(void *context)
+{
+    struct task *task = context;
+    const struct dbd_settings *settings = task->server->storage;
+    struct token_policy policy = { settings->auth_alternatives, settings->auth_alternative_parameters, NULL,
+                                   task->server->trust.slurm_uid };
+    uint32_t uid, gid;
+    task->failed = token_verify(&policy, task->body, clock_wall_ms() / 1000, &uid, &gid, &task->err) < 0;
+    if (task->failed)
+        return;
+    task->peer->uid = uid;
+    free(task->peer->name);
+    task->peer->name = identity_user_name(uid);
+    ((struct token *)task->reply)->user_name = string_copy(task->peer->name);
+}
+
+static void on_token_verified(void *context)
+{
+    task_finish(context);
+}
+
+static void handle_token(struct task *task)
+{
+    worker_submit(task->server->greeter, verify_token, on_token_verified, task);
 }
 
 static const struct handler {
@@ -83,6 +110,7 @@ static const struct handler {
     { &message_archive_dump, upkeep_dump },
     { &message_archive_load, upkeep_load },
     { &message_database_describe, upkeep_describe },
+    { &message_token_present, handle_token },
     { &message_database_ping, task_finish },
     { &message_database_reconfigure, handle_reconfigure },
     { &message_database_shutdown, handle_shutdown },

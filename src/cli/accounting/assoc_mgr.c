@@ -1,0 +1,170 @@
+#include "cli/accounting/assoc_mgr.h"
+
+#include "cli/shared/output.h"
+#include "common/base/base.h"
+#include "common/base/identity.h"
+#include "common/wire/accounting_messages.h"
+
+struct printer {
+    struct buffer text;
+    const char *line_break;
+    const struct vector *tres_names;
+};
+
+static void add_user(struct buffer *out, const char *name)
+{
+    uint32_t uid = UINT32_MAX - 1;
+    if (!name)
+        return;
+    identity_parse_user(name, &uid, NULL, NULL);
+    buffer_format(out, "%s(%u)", name, uid);
+}
+
+/* "4(1)", or without a limit, "N(1)". */
+static void add_use(struct buffer *out, const char *label, const struct limit *limit, uint64_t used)
+{
+    if (limit)
+        buffer_format(out, "%s=%" PRIu64 "(%" PRIu64 ")", label, limit->value, used);
+    else
+        buffer_format(out, "%s=N(%" PRIu64 ")", label, used);
+}
+
+static void add_count(struct printer *printer, const char *label, const struct vector *limits, enum limit_kind kind,
+                      uint64_t used)
+{
+    add_use(&printer->text, label, limits_find(limits, kind, NULL), used);
+}
+
+static void add_tres(struct printer *printer, const char *label, const struct vector *limits, enum limit_kind kind,
+                     const struct vector *used)
+{
+    buffer_format(&printer->text, "%s%s", printer->line_break, label);
+    VECTOR_EACH (const char, name, printer->tres_names) {
+        buffer_add_char(&printer->text, name == printer->tres_names->items[0] ? '=' : ',');
+        add_use(&printer->text, name, limits_find(limits, kind, name), tres_count(used, name));
+    }
+}
+
+static void add_limits(struct printer *printer, const struct vector *limits, const struct consumption *used)
+{
+    static const struct {
+        const char *label;
+        enum limit_kind kind;
+    } per_job[] = { { "MaxTRESPJ", LIMIT_JOB_TRES },
+                    { "MaxTRESPN", LIMIT_JOB_TRES_PER_NODE },
+                    { "MaxTRESMinsPJ", LIMIT_JOB_TRES_MINUTES } };
+    buffer_add(&printer->text, printer->line_break);
+    add_count(printer, "GrpJobs", limits, LIMIT_GROUP_JOBS, used->running_jobs);
+    add_count(printer, " GrpSubmitJobs", limits, LIMIT_GROUP_SUBMITTED, used->submitted_jobs);
+    add_count(printer, " GrpWall", limits, LIMIT_GROUP_WALL, (uint64_t)used->wall_minutes);
+    add_tres(printer, "GrpTRES", limits, LIMIT_GROUP_TRES, &used->held);
+    add_tres(printer, "GrpTRESMins", limits, LIMIT_GROUP_TRES_MINUTES, &used->used_minutes);
+    add_tres(printer, "GrpTRESRunMins", limits, LIMIT_GROUP_TRES_RUN_MINUTES, &used->run_minutes);
+    buffer_format(&printer->text, "%sMaxWallPJ=", printer->line_break);
+    if (limits_find(limits, LIMIT_JOB_WALL, NULL))
+        buffer_add_number(&printer->text, limits_find(limits, LIMIT_JOB_WALL, NULL)->value);
+    for (size_t index = 0; index < LENGTH_OF(per_job); index++) {
+        buffer_format(&printer->text, "%s%s=", printer->line_break, per_job[index].label);
+        limits_format(&printer->text, limits, limit_name_of(per_job[index].kind));
+    }
+}
+
+static void add_association(struct printer *printer, const struct association_share *share)
+{
+    const struct association *association = &share->association;
+    const struct limit *priority = limits_find(&association->limits, LIMIT_PRIORITY, NULL);
+    struct buffer *out = &printer->text;
+    buffer_format(out, "ClusterName=%s Account=%s UserName=", association->cluster, association->account);
+    add_user(out, association->user);
+    buffer_format(out, " Partition=%s Priority=%" PRIu64 " ID=%u%sSharesRaw/Norm/Level/Factor=%u/%.2f/%" PRIu64 "/%.2f",
+                  string_or(association->partition, ""), priority ? priority->value : 0, association->id,
+                  printer->line_break, association->shares, share->normal_shares, share->level_shares,
+                  share->fair_share);
+    buffer_format(out, "%sUsageRaw/Norm/Efctv=%.2f/%.2f/%.2f%sParentAccount=", printer->line_break,
+                  share->consumption.raw_usage, share->normal_usage, share->effective_usage, printer->line_break);
+    if (association->parent)
+        buffer_format(out, "%s(%u)", association->parent, share->parent_id);
+    buffer_format(out, " DefAssoc=%s", share->is_default ? "Yes" : "No");
+    add_limits(printer, &association->limits, &share->consumption);
+    buffer_add(out, printer->line_break);
+    add_count(printer, "MaxJobs", &association->limits, LIMIT_USER_JOBS, share->consumption.running_jobs);
+    add_count(printer, " MaxSubmitJobs", &association->limits, LIMIT_USER_SUBMITTED, share->consumption.submitted_jobs);
+    buffer_add_char(out, '\n');
+}
+
+static void add_members(struct printer *printer, const struct qos *qos, const struct vector *members, bool are_users)
+{
+    buffer_format(&printer->text, "%s%s Limits", printer->line_break, are_users ? "User" : "Account");
+    VECTOR_EACH (const struct consumption, member, members) {
+        buffer_format(&printer->text, "%s  %s%s", printer->line_break, member->name, printer->line_break);
+        add_count(printer, are_users ? "    MaxJobsPU" : "    MaxJobsPA", &qos->limits,
+                  are_users ? LIMIT_USER_JOBS : LIMIT_ACCOUNT_JOBS, member->running_jobs);
+        add_count(printer, are_users ? " MaxSubmitJobsPU" : " MaxSubmitJobsPA", &qos->limits,
+                  are_users ? LIMIT_USER_SUBMITTED : LIMIT_ACCOUNT_SUBMITTED, member->submitted_jobs);
+        add_tres(printer, are_users ? "    MaxTRESPU" : "    MaxTRESPA", &qos->limits,
+                 are_users ? LIMIT_USER_TRES : LIMIT_ACCOUNT_TRES, &member->held);
+    }
+}
+
+static void add_qos(struct printer *printer, const struct qos_share *share)
+{
+    const struct qos *qos = &share->qos;
+    buffer_format(&printer->text, "QOS=%s(%u)%sUsageRaw=%f", qos->name, qos->id, printer->line_break,
+                  share->consumption.raw_usage);
+    add_limits(printer, &qos->limits, &share->consumption);
+    buffer_format(&printer->text, "%sPreemptMode=%s%sPriority=%u", printer->line_break,
+                  string_or(qos->preempt_mode, "OFF"), printer->line_break, qos_priority(qos));
+    add_members(printer, qos, &share->accounts, false);
+    add_members(printer, qos, &share->users, true);
+    buffer_add_char(&printer->text, '\n');
+}
+
+int assoc_mgr_show(struct client *client, const struct vector *words, bool one_line, struct error *err)
+{
+    AUTO(shares_query_value) struct shares_query query = { .with_users_and_qos = true };
+    AUTO(strings) struct vector qos_names = { 0 };
+    const char *sections = "users,assoc,qos";
+    VECTOR_EACH (const char, word, words) {
+        AUTO(memory) char *key = string_copy_length(word, strcspn(word, "="));
+        const char *list = strchr(word, '=');
+        struct vector *names = string_abbreviates(key, "users", 1)      ? &query.users
+                               : string_abbreviates(key, "accounts", 1) ? &query.accounts
+                               : string_abbreviates(key, "qos", 1)      ? &qos_names
+                                                                        : NULL;
+        if (!list || (!names && !string_abbreviates(key, "flags", 1)))
+            return error_set(err, ERROR_INVALID, NULL, "\"%s\" is not users=, accounts=, qos= or flags= with a list",
+                             word);
+        if (names)
+            names_add_list(names, list + 1);
+        else
+            sections = list + 1;
+    }
+    AUTO(shares_reply_value) struct shares_reply reply = { 0 };
+    if (client_call(client, &message_shares_query, &query, &reply, err) < 0)
+        return -1;
+
+    struct printer printer = { .line_break = one_line ? " " : "\n    ", .tres_names = &reply.tres_names };
+    bool shows_users = strcasestr(sections, "user"), shows_associations = strcasestr(sections, "assoc"),
+         shows_qos = strcasestr(sections, "qos");
+    buffer_format(&printer.text, "Current Association Manager state\n%s", shows_users ? "\nUser Records\n\n" : "");
+    VECTOR_EACH (const struct user, user, &reply.users) {
+        if (!shows_users)
+            break;
+        buffer_add(&printer.text, "UserName=");
+        add_user(&printer.text, user->name);
+        buffer_format(&printer.text, " DefAccount=%s DefWckey=%s AdminLevel=%s\n",
+                      string_or(user_default_account(user, client->configuration->cluster_name), "(null)"),
+                      string_or(user->default_wckey, "(null)"), admin_level_name(user->admin_level));
+    }
+    buffer_add(&printer.text, shows_associations ? "\nAssociation Records\n\n" : "");
+    VECTOR_EACH (const struct association_share, share, &reply.associations)
+        if (shows_associations)
+            add_association(&printer, share);
+    buffer_add(&printer.text, shows_qos ? "\nQOS Records\n\n" : "");
+    VECTOR_EACH (const struct qos_share, share, &reply.qos)
+        if (shows_qos && (!qos_names.count || strings_contain(&qos_names, share->qos.name)))
+            add_qos(&printer, share);
+    output_flush(&printer.text);
+    buffer_cleanup(&printer.text);
+    return 0;
+}

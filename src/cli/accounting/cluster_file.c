@@ -1,0 +1,226 @@
+#include "cli/accounting/cluster_file.h"
+
+#include <ctype.h>
+
+#include "common/base/base.h"
+#include "common/base/file.h"
+
+#define FILE_SIZE_MAX (16 << 20)
+
+/* Reading */
+
+/* A colon separates, unless it is quoted or inside a value: MaxWall=1:00:00, or GrpTRES=gres/gpu:a100=2. */
+static bool starts_field(const char *text)
+{
+    size_t length = 0;
+    while (isalpha((unsigned char)text[length]))
+        length++;
+    return !*text || (length && strchr("=+-", text[length]) && text[length]);
+}
+
+static struct vector split_fields(const char *text)
+{
+    struct vector fields = { 0 };
+    AUTO(buffer) struct buffer field = { 0 };
+    for (char quote = 0;; text++) {
+        const char *so_far = buffer_text(&field),
+                   *last_item = strrchr(so_far, ',') ? strrchr(so_far, ',') : strchr(so_far, '=');
+        bool in_gres_name = last_item && string_after(last_item + 1, "gres/") && !strchr(last_item + 1, '=');
+        if (!*text || (*text == ':' && !quote && !in_gres_name && (!fields.count || starts_field(text + 1)))) {
+            strings_add(&fields, so_far);
+            buffer_truncate(&field, 0);
+        } else if (quote && *text == quote && (!text[1] || text[1] == ':')) {
+            quote = 0;
+        } else if (!quote && strchr("'\"", *text) && (!field.length || so_far[field.length - 1] == '=')) {
+            quote = *text;
+        } else {
+            buffer_add_char(&field, *text);
+        }
+        if (!*text)
+            return fields;
+    }
+}
+
+struct reading {
+    const char *forced_cluster;
+    char *cluster;
+    char *parent;
+    struct vector *edits;
+};
+
+static int read_line(struct reading *reading, char *line, const char *origin, struct error *err)
+{
+    static const char *const kinds[] = { [ENTITY_CLUSTER] = "Cluster",
+                                         [ENTITY_ACCOUNT] = "Account",
+                                         [ENTITY_USER] = "User",
+                                         [ENTITY_ASSOCIATION] = "Parent",
+                                         [ENTITY_QOS] = "QOS" };
+    char *rest = line;
+    const char *kind = string_trim(strsep(&rest, "-"));
+    enum entity entity = 0;
+    while (entity < LENGTH_OF(kinds) && !string_equal_fold(kind, kinds[entity]))
+        entity++;
+    if (!rest || entity == LENGTH_OF(kinds))
+        return error_set(err, ERROR_INVALID, NULL,
+                         "a line must begin with QOS, Cluster, Parent, Account or User, and a dash");
+    AUTO(strings) struct vector fields = split_fields(string_trim(rest));
+    const char *name = entity == ENTITY_CLUSTER ? string_or(reading->forced_cluster, fields.items[0]) : fields.items[0];
+    if (entity != ENTITY_CLUSTER && entity != ENTITY_QOS && !reading->cluster)
+        return error_set(err, ERROR_INVALID, NULL, "a Cluster line must come first");
+    if (entity == ENTITY_ASSOCIATION || entity == ENTITY_CLUSTER)
+        string_replace(entity == ENTITY_CLUSTER ? &reading->cluster : &reading->parent, name);
+    if (entity == ENTITY_ASSOCIATION)
+        return 0;
+
+    struct edit *edit = edit_copy(&(struct edit){ EDIT_ENSURE, entity, .origin = (char *)origin });
+    vector_add(reading->edits, edit);
+    settings_add(&edit->conditions, "Name", name);
+    if (entity == ENTITY_ACCOUNT || entity == ENTITY_USER) {
+        settings_add(&edit->conditions, "Cluster", reading->cluster);
+        settings_add(entity == ENTITY_USER ? &edit->conditions : &edit->settings,
+                     entity == ENTITY_USER ? "Account" : "Parent", string_or(reading->parent, ROOT_ACCOUNT));
+    }
+    for (uint32_t index = 1; index < fields.count; index++) {
+        char *value = fields.items[index], *key = strsep(&value, "=");
+        if (*key && !value)
+            return error_set(err, ERROR_INVALID, NULL, "\"%s\" is not Key=Value", key);
+        if (*key)
+            settings_add(string_equal_fold(key, "Partition") ? &edit->conditions : &edit->settings, key, value);
+    }
+    return 0;
+}
+
+/* A QOS may preempt one that a later line adds, so all are added before any is set. */
+static void declare_qos(struct vector *edits)
+{
+    AUTO(vector) struct vector lines = vector_copy(edits);
+    uint32_t count = 0;
+    VECTOR_EACH (const struct edit, edit, &lines)
+        if (edit->entity == ENTITY_QOS)
+            vector_insert(
+                edits, count++,
+                edit_copy(&(struct edit){ EDIT_ENSURE, ENTITY_QOS, edit->conditions, .origin = edit->origin }));
+}
+
+int cluster_file_read(const char *path, const char *cluster, struct vector *edits, struct error *err)
+{
+    AUTO(buffer) struct buffer text = { 0 };
+    if (file_read(path, FILE_SIZE_MAX, &text, err) < 0)
+        return -1;
+    struct reading reading = { cluster, .edits = edits };
+    int result = 0;
+    char *rest = text.data;
+    for (uint32_t number = 1; rest && result == 0; number++) {
+        char *line = string_trim(strsep(&rest, "\n"));
+        AUTO(memory) char *origin = string_format("%s:%u", path, number);
+        if (*line && *line != '#' && read_line(&reading, line, origin, err) < 0)
+            result = error_prefix(err, "%s", origin);
+    }
+    free(reading.cluster);
+    free(reading.parent);
+    declare_qos(edits);
+    return result;
+}
+
+/* Writing */
+
+static void add_text(struct buffer *out, const char *key, const char *value)
+{
+    const char *quote = value && strstr(value, "':") ? "\"" : "'";
+    if (!string_empty(value))
+        buffer_format(out, "%s%s%s%s", key, quote, value, quote);
+}
+
+static void add_list(struct buffer *out, const char *key, const struct vector *names)
+{
+    AUTO(memory) char *list = strings_join(names, ",");
+    add_text(out, key, list);
+}
+
+static void add_limits(struct buffer *out, const struct vector *limits, bool of_qos)
+{
+    for (enum limit_kind kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
+        AUTO(buffer) struct buffer value = { 0 };
+        const struct limit *minutes =
+            kind == LIMIT_JOB_WALL || kind == LIMIT_GROUP_WALL ? limits_find(limits, kind, NULL) : NULL;
+        if (minutes)
+            buffer_add_number(&value, minutes->value);
+        else
+            limits_format(&value, limits, limit_name_of(kind));
+        if (value.length)
+            buffer_format(out, ":%s=%s", of_qos ? limit_title(kind, true) : limit_name_of(kind)->name, value.data);
+    }
+}
+
+static void add_qos(struct buffer *out, const struct qos *qos)
+{
+    add_text(out, "QOS - ", qos->name);
+    add_text(out, ":Description=", qos->description);
+    add_text(out, ":Flags=", qos->flags);
+    add_text(out, ":Preempt=", qos->preempts);
+    add_text(out, ":PreemptMode=", qos->preempt_mode);
+    add_limits(out, &qos->limits, true);
+    if (qos->has_exempt_time)
+        buffer_format(out, ":PreemptExemptTime=%u:%02u", qos->exempt_seconds / 60, qos->exempt_seconds % 60);
+    buffer_format(out, ":GraceTime=%u:UsageFactor=%g:UsageThreshold=%g:LimitFactor=%g\n", qos->grace_seconds,
+                  qos->usage_factor, qos->usage_threshold, qos->limit_factor);
+}
+
+static void add_association(struct buffer *out, const struct registry *registry, const struct association *association)
+{
+    const struct user *user = registry_get(registry, ENTITY_USER, association->user);
+    const struct account *account = registry_get(registry, ENTITY_ACCOUNT, association->account);
+    add_text(out,
+             association->user     ? "User - "
+             : association->parent ? "Account - "
+                                   : "Cluster - ",
+             association->user     ? association->user
+             : association->parent ? association->account
+                                   : association->cluster);
+    add_text(out, ":Partition=", association->partition);
+    if (user) {
+        add_text(out, ":DefaultAccount=", user_default_account(user, association->cluster));
+        add_text(out, ":AdminLevel=", user->admin_level ? admin_level_name(user->admin_level) : NULL);
+        add_list(out, ":Coordinator=", &user->coordinated);
+        add_list(out, ":WCKeys=", &user->wckeys);
+        add_text(out, ":DefaultWCKey=", user->default_wckey);
+    } else if (account && association->parent) {
+        add_text(out, ":Description=", account->description);
+        add_text(out, ":Organization=", account->organization);
+    }
+    add_text(out, ":Comment=", association->comment);
+    add_text(out, ":DefaultQOS=", association->default_qos);
+    buffer_format(out, ":Fairshare=%u", association->shares);
+    add_limits(out, &association->limits, false);
+    add_list(out, ":QOS=", &association->qos);
+    buffer_add_char(out, '\n');
+}
+
+int cluster_file_write(struct buffer *out, const struct registry *registry, const char *cluster, struct error *err)
+{
+    if (!registry_get(registry, ENTITY_CLUSTER, cluster))
+        return error_set(err, ERROR_NOT_FOUND, NULL, "Cluster %s doesn't exist.", cluster);
+    buffer_add(out,
+               "# Read this with `sacctmgr load`. Each Parent line names the account of the lines that follow it.\n");
+    AUTO(vector) struct vector all_qos = registry_list(registry, ENTITY_QOS);
+    VECTOR_EACH (const struct qos, qos, &all_qos)
+        add_qos(out, qos);
+    AUTO(vector) struct vector tree = registry_tree(registry);
+    const char *parent = NULL;
+    /* Level by level, so that each account's members stand together. */
+    for (uint32_t depth = 0, written = 1; written; depth++) {
+        written = 0;
+        VECTOR_EACH (const struct association, association, &tree) {
+            if (!string_equal(association->cluster, cluster) || association_depth(registry, association) != depth)
+                continue;
+            const char *above = association->user ? association->account : association->parent;
+            if (!string_equal(above, parent)) {
+                add_text(out, "Parent - ", parent = above);
+                buffer_add_char(out, '\n');
+            }
+            add_association(out, registry, association);
+            written++;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,10 @@
+/* The record of jobs: from slurmdbd, or on a cluster that has none, from those that the controller still holds. */
+#pragma once
+
+#include "common/net/database_client.h"
+
+int history_each_job(const struct configuration *configuration, const struct history_filter *filter,
+                     job_record_handler *handler, void *context, struct error *err);
+/* Adds the cluster's name as slurmdbd has it, in lower case. */
+void history_add_cluster(struct vector *clusters, const char *name);
+int64_t history_midnight(int64_t now);

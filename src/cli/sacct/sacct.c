@@ -1,0 +1,377 @@
+/* sacct: lists jobs and their steps, past and present. */
+#include <ctype.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/accounting/history.h"
+#include "cli/sacct/fields.h"
+#include "cli/shared/output.h"
+#include "cli/shared/structured.h"
+#include "common/base/identity.h"
+#include "common/net/client.h"
+#include "common/text/command_line.h"
+#include "common/text/date.h"
+#include "common/text/duration.h"
+#include "common/text/hostlist.h"
+#include "common/text/index_set.h"
+#include "common/text/number.h"
+#include "common/view/accounting_schemas.h"
+
+#define DEFAULT_FORMAT "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
+#define BRIEF_FORMAT "JobID,State,ExitCode"
+#define LONG_FORMAT                                                                                                    \
+    "JobID,JobIDRaw,JobName,Partition,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,MaxRSSNode,MaxRSSTask,"   \
+    "AveRSS,MaxPages,MaxPagesNode,MaxPagesTask,AvePages,MinCPU,MinCPUNode,MinCPUTask,AveCPU,NTasks,AllocCPUS,Elapsed," \
+    "State,ExitCode,AveCPUFreq,ReqCPUFreqMin,ReqCPUFreqMax,ReqCPUFreqGov,ReqMem,ConsumedEnergy,MaxDiskRead,"           \
+    "MaxDiskReadNode,MaxDiskReadTask,AveDiskRead,MaxDiskWrite,MaxDiskWriteNode,MaxDiskWriteTask,AveDiskWrite,ReqTRES," \
+    "AllocTRES,TRESUsageInAve,TRESUsageInMax,TRESUsageInMaxNode,TRESUsageInMaxTask,TRESUsageInMin,TRESUsageInMinNode," \
+    "TRESUsageInMinTask,TRESUsageInTot,TRESUsageOutMax,TRESUsageOutMaxNode,TRESUsageOutMaxTask,TRESUsageOutAve,"       \
+    "TRESUsageOutTot"
+
+enum {
+    OPTION_ARRAY = OPTION_LONG_ONLY,
+    OPTION_DELIMITER,
+    OPTION_LOCAL,
+    OPTION_NAME,
+    OPTION_NO_CONVERT,
+    OPTION_UNITS,
+    OPTION_WHOLE_HET_JOB
+};
+
+static const struct command_option options[] = {
+    { 'A', "accounts", "LIST", "only jobs of these accounts" },
+    { 'L', "allclusters", NULL, "jobs of all clusters" },
+    { 'X', "allocations", NULL, "only jobs, not their steps" },
+    { 'a', "allusers", NULL, "jobs of all users" },
+    { OPTION_ARRAY, "array", NULL, "a row for each waiting task of an array" },
+    { 'x', "associations", "LIST", "only jobs of the associations with these ids" },
+    { 'b', "brief", NULL, "show the id, the state and the exit code" },
+    { 'M', "clusters", "LIST", "jobs of these clusters, or of all" },
+    { 'C', "constraints", "LIST", "only jobs that asked for one of these features" },
+    { OPTION_DELIMITER, "delimiter", "TEXT", "use this instead of | with -p and -P" },
+    { 'D', "duplicates", NULL, "every run of a requeued job, and every job that had a reused id" },
+    { 'E', "endtime", "TIME", "the end of the period" },
+    { 'o', "format", "LIST", "the fields to show, each with an optional %WIDTH; or ALL" },
+    { 'o', "fields", "LIST", NULL },
+    { 'g', "group", "LIST", "only jobs of these groups" },
+    { 'g', "gid", "LIST", NULL },
+    { 'e', "helpformat", NULL, "list the fields" },
+    { 'j', "jobs", "LIST", "only these jobs or steps" },
+    { OPTION_LOCAL, "local", NULL, "no effect, as there are no federations" },
+    { 'l', "long", NULL, "show many more fields" },
+    { OPTION_NAME, "name", "LIST", "only jobs with these names" },
+    { 'I', "ncpus", "MIN[-MAX]", "only jobs with so many CPUs" },
+    { 'i', "nnodes", "MIN[-MAX]", "only jobs with so many nodes" },
+    { OPTION_NO_CONVERT, "noconvert", NULL, "show sizes in the units in which they are recorded" },
+    { 'N', "nodelist", "NODES", "only jobs that ran on one of these nodes" },
+    { 'r', "partition", "LIST", "only jobs of these partitions" },
+    { 'q', "qos", "LIST", "only jobs with these QOS" },
+    { 'R', "reason", "LIST", "only jobs that are held for one of these reasons" },
+    { 'S', "starttime", "TIME", "the start of the period: by default midnight, or with -j, the earliest" },
+    { 's', "state", "LIST", "only jobs that were in one of these states in the period" },
+    { 'K', "timelimit-max", "TIME", "only jobs with at most this time limit" },
+    { 'k', "timelimit-min", "TIME", "only jobs with this time limit, or with -K, at least this" },
+    { 'T', "truncate", NULL, "cut start and end times to the period" },
+    { OPTION_UNITS, "units", "K|M|G|T|P", "show sizes in this unit" },
+    { 'u', "user", "LIST", "only jobs of these users" },
+    { 'u', "uid", "LIST", NULL },
+    { 'v', "verbose", NULL, "say what is asked for" },
+    { 'W', "wckeys", "LIST", "only jobs with these wckeys" },
+    { OPTION_WHOLE_HET_JOB, "whole-hetjob", "[yes|no]", "all components when -j names one" },
+    TABLE_OPTIONS,
+    STRUCTURED_OPTIONS,
+};
+
+static const struct command command = {
+    .name = "sacct",
+    .summary = "List jobs and their steps, past and present.",
+    .options = options,
+    .option_count = LENGTH_OF(options),
+};
+
+struct listing {
+    struct history_filter filter;
+    struct table table;
+    struct structured structured;
+    struct answer *answer;
+    struct buffer format;
+    struct size_style sizes;
+    int64_t now;
+    bool has_start, all_users, all_clusters, allocations_only, truncates, expands_arrays, has_header;
+};
+
+static void listing_cleanup(struct listing *listing)
+{
+    history_filter_clear(&listing->filter);
+    table_cleanup(&listing->table);
+    buffer_cleanup(&listing->format);
+}
+
+/* Options */
+
+static int add_numbered(struct listing *listing, int id, const char *list, struct error *err)
+{
+    AUTO(strings) struct vector items = strings_split(list, ",");
+    VECTOR_EACH (const char, item, &items) {
+        uint32_t number;
+        if (id == 'u' && string_equal(item, "-1")) {
+            listing->all_users = true;
+        } else if (id == 'u') {
+            /* One who has left the site still has jobs, but a name that is unknown is more often a slip. */
+            if (identity_parse_user(item, &number, NULL, NULL) < 0)
+                return error_set(err, ERROR_INVALID_USER,
+                                 "For a user who no longer exists, use -a and filter the rows.", "Invalid user id: %s",
+                                 item);
+            vector_add(&listing->filter.users, identity_user_name(number));
+        } else {
+            if ((id == 'g' ? identity_parse_group : number_parse_u32)(item, &number, err) < 0)
+                return -1;
+            numbers_add(id == 'g' ? &listing->filter.gids : &listing->filter.association_ids, number);
+        }
+    }
+    return 0;
+}
+
+static int parse_bounds(const char *text, struct bounds *bounds, struct error *err)
+{
+    AUTO(memory) char *minimum = string_copy(text);
+    char *maximum = minimum;
+    strsep(&maximum, "-");
+    return number_parse_scaled(minimum, &bounds->minimum, err) < 0
+               ? -1
+               : number_parse_scaled(string_or(maximum, minimum), &bounds->maximum, err);
+}
+
+static int parse_time_limit(const char *text, uint64_t *ret_minutes, struct error *err)
+{
+    uint32_t minutes = 0;
+    int result = duration_parse_minutes(text, &minutes, err);
+    *ret_minutes = minutes;
+    return result;
+}
+
+static _Noreturn void list_fields(void)
+{
+    AUTO(vector) struct vector names = sacct_field_names();
+    for (uint32_t index = 0; index < names.count; index++)
+        printf("%-19s%s", (char *)names.items[index], index % 4 == 3 || index + 1 == names.count ? "\n" : " ");
+    exit(0);
+}
+
+static struct vector *names_for(struct history_filter *filter, int id)
+{
+    const struct {
+        int id;
+        struct vector *names;
+    } lists[] = { { 'A', &filter->accounts }, { 'C', &filter->constraints },  { 'M', &filter->clusters },
+                  { 'q', &filter->qos },      { 'r', &filter->partitions },   { 'R', &filter->reasons },
+                  { 'W', &filter->wckeys },   { OPTION_NAME, &filter->names } };
+    for (size_t index = 0; index < LENGTH_OF(lists); index++)
+        if (lists[index].id == id)
+            return lists[index].names;
+    return NULL;
+}
+
+static int take_option(void *context, int id, const char *value, struct error *err)
+{
+    struct listing *listing = context;
+    struct history_filter *filter = &listing->filter;
+    if (names_for(filter, id)) {
+        AUTO(memory) char *list = string_copy(value);
+        if (id == 'A' || id == 'M' || id == 'q')
+            string_lower(list);
+        names_add_list(names_for(filter, id), list);
+        return 0;
+    }
+    listing->all_users |= id == 'a';
+    listing->all_clusters |= id == 'L';
+    listing->allocations_only |= id == 'X';
+    listing->truncates |= id == 'T';
+    listing->expands_arrays |= id == OPTION_ARRAY;
+    listing->sizes.unconverted |= id == OPTION_NO_CONVERT;
+    listing->has_start |= id == 'S';
+    filter->every_run |= id == 'D';
+    switch (id) {
+    case 'b':
+    case 'l':
+    case 'o':
+        buffer_format(&listing->format, "%s,", id == 'b' ? BRIEF_FORMAT : id == 'l' ? LONG_FORMAT : value);
+        return 0;
+    case 'e':
+        list_fields();
+    case 'S':
+    case 'E':
+        return date_parse(value, listing->now, DATE_BEHIND, id == 'S' ? &filter->since : &filter->until, err);
+    case 'g':
+    case 'u':
+    case 'x':
+        return add_numbered(listing, id, value, err);
+    case 'i':
+    case 'I':
+        return parse_bounds(value, id == 'i' ? &filter->node_count : &filter->cpus, err);
+    case 'j':
+        if (job_selectors_parse(value, &filter->selectors, NULL) < 0)
+            log_fatal("Bad job/step specified: %s", value);
+        return 0;
+    case 'k':
+    case 'K':
+        return parse_time_limit(
+            value, id == 'k' ? &filter->time_limit_minutes.minimum : &filter->time_limit_minutes.maximum, err);
+    case 'N':
+        return hostlist_expand(value, &filter->nodes, err);
+    case 's':
+        if (job_states_parse(value, &filter->states, NULL) < 0)
+            log_fatal("unrecognized job state value '%s'", value);
+        return 0;
+    case 'v':
+        log_set_level(LEVEL_VERBOSE);
+        return 0;
+    case OPTION_DELIMITER:
+        listing->table.delimiter = value;
+        return 0;
+    case OPTION_UNITS:
+        listing->sizes.unit = (char)toupper((unsigned char)value[0]);
+        return value[0] && strchr("KMGTP", listing->sizes.unit)
+                   ? 0
+                   : error_set(err, ERROR_INVALID, NULL, "--units takes K, M, G, T or P");
+    case OPTION_WHOLE_HET_JOB:
+        return truth_parse(string_or(value, "yes"), &filter->whole_het_job, err);
+    case OPTION_JSON:
+    case OPTION_YAML:
+        return structured_handle_option(&listing->structured, id, value, err);
+    default:
+        table_take_option(&listing->table, id);
+        return 0;
+    }
+}
+
+static int choose_columns(struct listing *listing, struct error *err)
+{
+    AUTO(vector) struct vector all = sacct_field_names();
+    AUTO(strings)
+    struct vector items =
+        strings_split(string_or(listing->format.data, string_or(getenv("SACCT_FORMAT"), DEFAULT_FORMAT)), ", ");
+    VECTOR_EACH (const char, item, &items) {
+        AUTO(memory) char *format = string_equal_fold(item, "ALL") ? strings_join(&all, ",") : string_copy(item);
+        if (table_add_columns(&listing->table, format, sacct_find_field, NULL, err) < 0)
+            return error_set(err, ERROR_INVALID, "`sacct --helpformat` lists the fields.",
+                             "Invalid field requested: \"%s\"", item);
+    }
+    listing->filter.without_steps = listing->allocations_only;
+    VECTOR_EACH (const struct table_column, column, &listing->table.columns)
+        listing->filter.without_steps &= !sacct_column_needs_steps(column);
+    return 0;
+}
+
+static int complete_filter(struct listing *listing, const struct configuration *configuration, struct error *err)
+{
+    struct history_filter *filter = &listing->filter;
+    if (!listing->has_start && !filter->selectors.count)
+        filter->since = filter->states ? listing->now : history_midnight(listing->now);
+    if (!filter->until && filter->states && !filter->selectors.count && !listing->has_start)
+        filter->until = filter->since;
+    if (!filter->time_limit_minutes.maximum)
+        filter->time_limit_minutes.maximum = filter->time_limit_minutes.minimum;
+    if (listing->all_users)
+        strings_cleanup(&filter->users);
+    else if (!filter->users.count && !filter->selectors.count && getuid() != 0)
+        vector_add(&filter->users, identity_user_name(getuid()));
+    if (listing->all_clusters || strings_contain(&filter->clusters, "all") || strings_contain(&filter->clusters, "-1"))
+        strings_cleanup(&filter->clusters);
+    else if (!filter->clusters.count)
+        history_add_cluster(&filter->clusters, configuration->cluster_name);
+
+    AUTO(buffer) struct buffer since = { 0 };
+    AUTO(buffer) struct buffer until = { 0 };
+    date_format(&since, filter->since, "Epoch 0");
+    date_format(&until, filter->until, "now");
+    log_verbose("Jobs eligible in the time window from %s to %s", since.data, until.data);
+    if (filter->until && filter->since > filter->until)
+        return error_set(err, ERROR_INVALID, NULL, "Start time (%s) requested is after end time (%s).", since.data,
+                         until.data);
+    return 0;
+}
+
+/* Rows */
+
+static void cut_to_period(const struct history_filter *filter, int64_t now, int64_t *start, int64_t *end)
+{
+    int64_t until = filter->until ? MIN(filter->until, now) : now;
+    *end = *end ? MIN(*end, until) : until;
+    *start = *start ? MIN(MAX(*start, filter->since), *end) : *end;
+}
+
+static void print_rows(struct listing *listing, const struct job_record *job, int64_t now)
+{
+    sacct_print_row(&listing->table, &(struct sacct_row){ job, NULL, now, listing->sizes });
+    VECTOR_EACH (const struct step_record, step, &job->steps)
+        if (!listing->allocations_only)
+            sacct_print_row(&listing->table, &(struct sacct_row){ job, step, now, listing->sizes });
+}
+
+static void begin_table(struct listing *listing)
+{
+    if (!listing->has_header)
+        table_print_header(&listing->table);
+    listing->has_header = true;
+}
+
+static int show_job(void *context, struct job_record *job, int64_t now, struct error *err)
+{
+    struct listing *listing = context;
+    if (listing->truncates) {
+        cut_to_period(&listing->filter, now, &job->start_time, &job->end_time);
+        VECTOR_EACH (struct step_record, step, &job->steps)
+            cut_to_period(&listing->filter, now, &step->start_time, &step->end_time);
+    }
+    if (listing->answer) {
+        answer_add_job_record(listing->answer, job, now);
+        output_drain(&listing->answer->document.text);
+        return 0;
+    }
+    begin_table(listing);
+    bool names_tasks = false;
+    VECTOR_EACH (const struct job_selector, selector, &listing->filter.selectors)
+        names_tasks |= job->array_tasks.count && selector->job_id == job->array_id && selector->tasks.count;
+    if (!job->array_tasks.count || !(listing->expands_arrays || names_tasks)) {
+        print_rows(listing, job, now);
+        return 0;
+    }
+    struct job_record task = *job;
+    task.array_tasks = (struct numbers){ 0 };
+    for (task.array_task_id = index_set_next(&job->array_tasks, 0); task.array_task_id != INDEX_SET_END;
+         task.array_task_id = index_set_next(&job->array_tasks, task.array_task_id + 1))
+        if (history_filter_matches(&listing->filter, &task))
+            print_rows(listing, &task, now);
+    return 0;
+}
+
+static int show_structured(struct listing *listing, const struct configuration *configuration)
+{
+    struct error err = { 0 };
+    AUTO(answer) struct answer answer = structured_begin(&listing->structured, configuration);
+    answer.from_database = true;
+    listing->answer = &answer;
+    document_put_array(&answer.document, "jobs");
+    bool failed = history_each_job(configuration, &listing->filter, show_job, listing, &err) < 0;
+    listing->answer = NULL;
+    return structured_end(&answer, failed ? &err : NULL);
+}
+
+int main(int argc, char **argv)
+{
+    AUTO(listing) struct listing listing = { .now = time(NULL) };
+    struct error err = { 0 };
+    command_line_parse_or_exit(&command, argc, argv, take_option, &listing, NULL);
+    AUTO(configuration) struct configuration *configuration = client_load_configuration();
+    if (choose_columns(&listing, &err) == 0 && complete_filter(&listing, configuration, &err) == 0) {
+        if (listing.structured.wanted)
+            return show_structured(&listing, configuration);
+        if (history_each_job(configuration, &listing.filter, show_job, &listing, &err) == 0) {
+            begin_table(&listing);
+            return 0;
+        }
+    }
+    log_failure(NULL, &err);
+    return 1;
+}
