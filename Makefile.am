@@ -35,9 +35,11 @@ include src/slurmrestd/Makemodule.am
 include src/cli/Makemodule.am
 include src/cli/scrontab/Makemodule.am
 include src/cli/strigger/Makemodule.am
+include doc/Makemodule.am
 include etc/Makemodule.am
 
-EXTRA_DIST += .clang-format .clang-tidy contribs/hello.sh contribs/install-deps contribs/quickstart \
+EXTRA_DIST += .clang-format .clang-tidy contribs/containers contribs/hello.sh contribs/install-deps contribs/make-debs \
+	contribs/packaging contribs/quickstart \
 	testsuite/e2e testsuite/lint testsuite/rig testsuite/run testsuite/slow
 
 # For clang-tidy.
