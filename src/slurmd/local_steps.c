@@ -115,6 +115,8 @@ static void on_message(void *context, struct link *link, const struct message *m
     struct local_step *step = context;
     AUTO(node_trouble_value) struct node_trouble trouble = { 0 };
     if (message_get(message, &message_stepd_unkillable, &trouble, NULL) == 0 && trouble.reason) {
+        if (!step->unkillable)
+            node_programs_report_unkillable(step->attempt->slurmd, step->claim.step.key);
         string_replace(&step->unkillable, trouble.reason);
         local_step_report(step);
     }

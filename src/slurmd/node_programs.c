@@ -3,6 +3,8 @@
 #include "common/daemon/program.h"
 #include "slurmd/attempts.h"
 
+#define UNKILLABLE_PROGRAM_TIMEOUT_SECONDS 300
+
 struct vector node_programs_environment(const struct slurmd *slurmd)
 {
     struct vector environment = { 0 };
@@ -62,6 +64,18 @@ void node_programs_schedule_health_checks(struct slurmd *slurmd)
         uv_timer_start(&slurmd->health_check, on_health_check_due, interval_ms, interval_ms);
     else
         uv_timer_stop(&slurmd->health_check);
+}
+
+void node_programs_report_unkillable(struct slurmd *slurmd, struct step_key step)
+{
+    const char *program = slurmd->setup->configuration->unkillable_program;
+    if (!program)
+        return;
+    AUTO(strings) struct vector arguments = strings_split(program, " ");
+    AUTO(strings) struct vector environment = node_programs_environment(slurmd);
+    environment_format(&environment, "SLURM_JOB_ID", "%u", step.job_id);
+    environment_format(&environment, "SLURM_STEP_ID", "%u", step.step_id);
+    program_run(slurmd->loop, &(struct program){ &arguments, &environment, UNKILLABLE_PROGRAM_TIMEOUT_SECONDS });
 }
 
 void node_programs_reboot(struct slurmd *slurmd)

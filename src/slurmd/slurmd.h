@@ -91,6 +91,7 @@ void slurmd_reconfigure(struct slurmd *slurmd);
 void node_programs_schedule_health_checks(struct slurmd *slurmd);
 void node_programs_check_health(struct slurmd *slurmd);
 void node_programs_reboot(struct slurmd *slurmd);
+void node_programs_report_unkillable(struct slurmd *slurmd, struct step_key step);
 /* What every program of the site gets. */
 struct vector node_programs_environment(const struct slurmd *slurmd);
 

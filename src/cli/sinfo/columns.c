@@ -165,10 +165,7 @@ static void add_marked_partition(struct buffer *out, const struct row *row)
 
 static void add_availability(struct buffer *out, const struct row *row)
 {
-    if (row_partition(row)->state == PARTITION_INACTIVE)
-        buffer_add(out, "inact");
-    else
-        add_lower(out, row, partition_cell_state);
+    add_lower(out, row, partition_cell_state);
 }
 
 static void add_minutes(struct buffer *out, uint32_t minutes)
