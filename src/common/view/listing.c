@@ -143,7 +143,7 @@ void listing_fit(struct listing *listing, const struct row *row)
 }
 
 /* Widths count characters, so that no cut falls within one. */
-static void add_padded(struct buffer *out, const struct listing_item *item, const char *text)
+static void add_padded(struct buffer *out, const struct listing_item *item, const char *text, bool may_cut)
 {
     size_t start = out->length;
     buffer_add_printable(out, text);
@@ -152,7 +152,7 @@ static void add_padded(struct buffer *out, const struct listing_item *item, cons
         if ((out->data[end] & 0xc0) != 0x80 && characters++ == item->width)
             break;
     if (item->width && characters >= item->width) {
-        buffer_truncate(out, end);
+        buffer_truncate(out, may_cut ? end : out->length);
     } else if (item->width) {
         size_t padding = item->width - characters;
         buffer_repeat(out, ' ', padding);
@@ -166,8 +166,12 @@ static void add_padded(struct buffer *out, const struct listing_item *item, cons
 void listing_add_row(struct listing *listing, struct buffer *out, const struct row *row)
 {
     VECTOR_EACH (const struct listing_item, item, &listing->items) {
-        if (item->column)
-            add_padded(out, item, row ? render(listing, item->column, row) : item->column->header);
+        const struct column *column = item->column;
+        if (column && row) /* a length of time that is cut would read as another */
+            add_padded(out, item, render(listing, column, row),
+                       column->cell.style != CELL_SECONDS && column->cell.style != CELL_MINUTES);
+        else if (column)
+            add_padded(out, item, column->header, true);
         if (item->suffix)
             buffer_add(out, item->suffix);
     }

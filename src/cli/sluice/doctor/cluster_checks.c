@@ -1,0 +1,180 @@
+/* What the doctor checks by talking to the daemons. */
+#include <time.h>
+
+#include "cli/sluice/doctor/checkup.h"
+#include "common/net/client.h"
+#include "common/net/database_client.h"
+#include "common/text/hostlist.h"
+#include "common/wire/cluster_messages.h"
+#include "common/wire/stepd_messages.h"
+
+#define PROBE_TIMEOUT_MS 2000
+#define NODES_PROBED_MAX 64
+#define SILENT_PROBES_MAX 4
+#define SKEW_TOLERATED_SECONDS 5
+
+static bool check_munge(struct checkup *checkup, const struct trust *trust)
+{
+    struct error err = { 0 };
+    AUTO(buffer) struct buffer credential = { 0 };
+    if (session_make_credential(trust, &credential, &err) < 0 ||
+        session_check_credential(trust, credential.data, &err) < 0) {
+        report_failure(checkup, &err);
+        return false;
+    }
+    report(checkup, VERDICT_OK, NULL, "MUNGE makes and accepts credentials");
+    return true;
+}
+
+static int probe(struct checkup *checkup, enum role role, const char *address, uint32_t port,
+                 const struct message_type *type, void *reply, struct error *err)
+{
+    struct trust trust = trust_of_cluster(checkup->configuration, ROLE_USER, role);
+    AUTO(connection) struct connection *connection = connection_open(address, port, &trust, PROBE_TIMEOUT_MS, err);
+    return connection ? connection_call(connection, type, 0, NULL, reply, err) : -1;
+}
+
+static bool check_controllers(struct checkup *checkup)
+{
+    bool led = false;
+    VECTOR_EACH (const struct controller_host, host, &checkup->configuration->controllers) {
+        struct error err = { 0 };
+        AUTO(ping_reply_value) struct ping_reply reply = { 0 };
+        if (probe(checkup, ROLE_CONTROLLER, host->address, host->port, &message_ping, &reply, &err) < 0)
+            report(checkup, VERDICT_PROBLEM,
+                   string_or(err.hint, "Start slurmctld there, and open the port in any firewall."),
+                   "slurmctld on %s, port %u: %s", host->name, host->port, err.message);
+        else
+            report(checkup, VERDICT_OK, NULL, "slurmctld on %s, port %u, %s", host->name, host->port,
+                   reply.leading ? "leads" : "stands by");
+        led |= reply.leading;
+    }
+    return led;
+}
+
+static void check_database(struct checkup *checkup)
+{
+    struct error err = { 0 };
+    AUTO(database_client) struct database_client database = { checkup->configuration };
+    if (!configuration_has_accounting(checkup->configuration))
+        return;
+    if (database_call(&database, &message_database_ping, NULL, NULL, &err) < 0)
+        report_failure(checkup, &err);
+    else
+        report(checkup, VERDICT_OK, NULL, "slurmdbd on %s answers", checkup->configuration->accounting_host);
+}
+
+static void check_clock(struct checkup *checkup, const char *whose, int64_t reading)
+{
+    int64_t skew = reading - time(NULL);
+    if (llabs(skew) > SKEW_TOLERATED_SECONDS)
+        report(checkup, VERDICT_WARNING,
+               "Synchronize the clocks, for example with chrony; MUNGE fails at five minutes.",
+               "the clock of %s is %lld s %s this machine's", whose, llabs(skew), skew > 0 ? "ahead of" : "behind");
+}
+
+static bool check_figure(struct checkup *checkup, const struct node *node, const char *key, uint64_t defined,
+                         uint64_t found)
+{
+    if (found >= defined)
+        return true;
+    AUTO(memory)
+    char *advice = string_format("Repair it, or define it as `slurmd -C` there prints it: %s=%" PRIu64 ".", key, found);
+    report(checkup, configuration_overrides_hardware(checkup->configuration) ? VERDICT_NOTE : VERDICT_PROBLEM, advice,
+           "node %s is defined with %s=%" PRIu64 " and has %" PRIu64, node->definition.name, key, defined, found);
+    return false;
+}
+
+static bool check_hardware(struct checkup *checkup, const struct node *node)
+{
+    const struct node_definition *definition = &node->definition;
+    bool sound = check_figure(checkup, node, "CPUs", definition->cpus, node->report.cpus);
+    sound &= check_figure(checkup, node, "RealMemory", definition->real_memory_mib, node->report.real_memory_mib);
+    sound &= check_figure(checkup, node, "TmpDisk", definition->tmp_disk_mib, node->report.tmp_disk_mib);
+    uint64_t gpus = 0;
+    VECTOR_EACH (const struct gres_device, device, &node->report.devices)
+        gpus += string_equal(device->name, "gpu") ? device->count : 0;
+    AUTO(gres_list) struct vector defined = { 0 };
+    gres_parse(definition->gres, &defined, NULL);
+    if (gpus >= gres_total(&defined, "gpu", NULL))
+        return sound;
+    report(checkup, VERDICT_PROBLEM, "Run `slurmd -G` there, and correct gres.conf or the node's Gres.",
+           "node %s is defined with %" PRIu64 " GPUs and has %" PRIu64, definition->name,
+           gres_total(&defined, "gpu", NULL), gpus);
+    return false;
+}
+
+/* Says whether the node answered. */
+static bool check_node_port(struct checkup *checkup, const struct node_definition *node)
+{
+    struct error err = { 0 };
+    AUTO(slurmd_status_value) struct slurmd_status status = { 0 };
+    uint32_t port = node->port ? node->port : checkup->configuration->node_port;
+    if (probe(checkup, ROLE_NODE, node->address, port, &message_slurmd_status, &status, &err) < 0) {
+        report(checkup, VERDICT_WARNING,
+               string_or(err.hint, "Jobs run without it, but sattach and sstat need it: open the port."),
+               "slurmd on %s, port %u: %s", node->name, port, err.message);
+        return false;
+    }
+    check_clock(checkup, node->name, status.now);
+    return true;
+}
+
+static void report_nodes(struct checkup *checkup, const struct vector *names, enum verdict verdict, const char *advice,
+                         const char *what)
+{
+    AUTO(memory) char *list = hostlist_fold(names);
+    if (names->count)
+        report(checkup, verdict, advice, "%s: %s", what, list);
+}
+
+static void check_nodes(struct checkup *checkup, const struct cluster_view *view)
+{
+    AUTO(vector) struct vector silent = { 0 };
+    AUTO(vector) struct vector sound = { 0 };
+    uint32_t probed = 0, unanswered = 0;
+    VECTOR_EACH (const struct node, node, &view->nodes) {
+        if (node->flags & (NODE_POWERED_DOWN | NODE_POWERING_UP | NODE_POWERING_DOWN))
+            continue;
+        if (!node->report.start_time || (node->flags & NODE_NOT_RESPONDING)) {
+            vector_add(&silent, node->definition.name);
+            continue;
+        }
+        if (check_hardware(checkup, node))
+            vector_add(&sound, node->definition.name);
+        if (node->reason) {
+            AUTO(memory)
+            char *advice =
+                string_format("Once it is mended: scontrol update NodeName=%s State=RESUME", node->definition.name);
+            report(checkup, VERDICT_WARNING, advice, "node %s is out of service: %s", node->definition.name,
+                   node->reason);
+        }
+        if (probed++ < NODES_PROBED_MAX && unanswered < SILENT_PROBES_MAX)
+            unanswered += !check_node_port(checkup, &node->definition);
+    }
+    report_nodes(checkup, &sound, VERDICT_OK, NULL, "nodes that have what they are defined with");
+    report_nodes(checkup, &silent, VERDICT_PROBLEM, "Start slurmd there; `slurmd -D -v` shows what stops it.",
+                 "nodes that the controller does not hear from");
+    if (probed > NODES_PROBED_MAX)
+        report(checkup, VERDICT_NOTE, NULL, "ports and clocks were checked on the first %d nodes only",
+               NODES_PROBED_MAX);
+}
+
+void check_cluster(struct checkup *checkup)
+{
+    AUTO(client) struct client client = client_of(checkup->configuration);
+    if (!check_munge(checkup, &client.trust))
+        return;
+    check_database(checkup);
+    if (!check_controllers(checkup))
+        return;
+    struct error err = { 0 };
+    AUTO(cluster_view_value) struct cluster_view view = { 0 };
+    if (client_call(&client, &message_cluster_query, &(struct cluster_query){ .nodes = true, .hidden = true }, &view,
+                    &err) < 0) {
+        report(checkup, VERDICT_NOTE, err.hint, "the nodes were not checked: %s", err.message);
+        return;
+    }
+    check_clock(checkup, "the controller", view.now);
+    check_nodes(checkup, &view);
+}

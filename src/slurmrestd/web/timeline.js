@@ -1,0 +1,45 @@
+// Running jobs until their time limits, and waiting ones where the scheduler has planned them.
+import {loadJobs} from './api.js';
+import {card, colourOf, empty, html, legend, redraw, svg} from './dom.js';
+import {count, moment, now} from './format.js';
+
+const WIDTH = 1280, LEFT = 190, TOP = 26, ROW = 24, ROWS_MAX = 300;
+
+/** @param {import('./api.js').Job[]} jobs @param {number} hours */
+function chart(jobs, hours) {
+    const step = hours * 3600 / 8, from = now() - step, until = from + 9 * step, height = TOP + jobs.length * ROW;
+    /** @param {number} time */
+    const x = (time) => LEFT + (WIDTH - LEFT) * Math.min(Math.max((time - from) / (until - from), 0), 1);
+    const ticks = Array.from({length: 9}, (_, index) => (Math.ceil(from / step) + index) * step).map((time) => svg('g', {},
+        svg('line', {x1: x(time), x2: x(time), y1: TOP - 6, y2: height}),
+        svg('text', {x: x(time), y: 12, 'text-anchor': 'end'}, new Date(time * 1000).toLocaleString(undefined,
+            {weekday: hours > 24 ? 'short' : undefined, hour: 'numeric', minute: '2-digit'}))));
+    const bars = jobs.map((job, index) => {
+        const y = TOP + index * ROW, width = Math.max(x(job.end || until) - x(job.start), 2), planned = job.state === 'PENDING';
+        return svg('a', {href: `#/jobs/${job.id}`},
+            svg('title', {}, `${job.user}: ${planned ? 'planned for' : 'since'} ${moment(job.start)}, on ${job.nodes}`),
+            svg('text', {x: 0, y: y + 14}, `${job.label} ${job.name}`.slice(0, 30)),
+            svg('rect', {x: x(job.start), y, width, height: ROW - 4, rx: 4, class: planned ? 'planned' : '', style: {fill: colourOf(job.user)}}),
+            width > 8 * job.nodes.length + 12 && svg('text', {x: x(job.start) + 8, y: y + 14, class: planned ? 'on-pale' : 'on-colour'}, job.nodes));
+    });
+    return svg('svg', {class: 'chart', viewBox: `0 0 ${WIDTH} ${height}`, 'aria-label': 'Timeline of jobs'}, ...ticks, ...bars,
+        svg('line', {class: 'now', x1: x(now()), x2: x(now()), y1: TOP - 6, y2: height}));
+}
+
+/** @returns {import('./api.js').View} */
+export function timelineView() {
+    const body = html('div');
+    const span = html('select', {'aria-label': 'Span', onchange: refresh},
+        ...[[8, 'Next 8 hours'], [2, 'Next 2 hours'], [24, 'Next day'], [168, 'Next week']].map(([value, label]) => html('option', {value}, label)));
+    async function refresh() {
+        const hours = Number(span.value);
+        const jobs = (await loadJobs()).filter((job) => /RUNNING|PENDING/.test(job.state) && job.start && job.start < now() + hours * 3600)
+            .sort((left, right) => left.start - right.start || left.end - right.end);
+        const shown = jobs.slice(0, ROWS_MAX);
+        redraw(body, card('Running and planned', shown.length ? chart(shown, hours) : empty('Nothing runs or is planned in this span.'),
+            jobs.length > ROWS_MAX && html('p', {class: 'faint'}, `and ${count(jobs.length - ROWS_MAX)} more`),
+            legend(shown.map((job) => job.user))));
+    }
+    return {title: 'Timeline', refresh, element: html('div', {class: 'stack'},
+        html('div', {class: 'bar'}, span, html('span', {class: 'faint'}, 'Bars end at time limits. Pale ones are planned, and move up as jobs end early.')), body)};
+}
