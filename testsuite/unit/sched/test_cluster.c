@@ -97,7 +97,9 @@ struct test_cluster *test_cluster_new(const char *lines, const char *topology)
 {
     struct error err = { 0 };
     struct test_cluster *cluster = NEW(struct test_cluster);
-    AUTO(memory) char *text = string_format("ClusterName=test\nSlurmctldHost=head\nMinJobAge=0\n%s", lines);
+    AUTO(memory)
+    char *text = string_format("%sMinJobAge=0\n%s",
+                               strstr(lines, "ClusterName") ? "" : "ClusterName=test\nSlurmctldHost=head\n", lines);
     struct configuration *configuration =
         configuration_parse("/nonexistent/slurm.conf", text, strlen(text), CONFIGURATION_WHOLE, &err);
     ck_assert_msg(configuration, "%s", err.message);

@@ -10,6 +10,7 @@
 #include "slurmctld/core/scheduling/lines.h"
 
 #define EFFORT_OF_VICTIM 4
+#define VICTIMS_RECONSIDERED_MAX 8
 
 /* Settings */
 
@@ -121,6 +122,7 @@ struct hunt {
     const struct spot *spot;
     uint32_t priority;
     struct map spared; /* by job id */
+    struct map only;   /* likewise; if there are any, no others are considered */
 };
 
 static bool outranks(const struct hunt *hunt, const struct job *job, const struct partition *partition)
@@ -144,7 +146,8 @@ static enum relief relief_from(const void *context, const struct claim *held)
     const struct job *job = held->owner;
     if (is_leaving(job))
         return RELIEF_ALL;
-    if (!outranks(hunt, job, held->partition) || map_get(&hunt->spared, job->id))
+    if (!outranks(hunt, job, held->partition) || map_get(&hunt->spared, job->id) ||
+        (hunt->only.count && !map_get(&hunt->only, job->id)))
         return RELIEF_NONE;
     struct terms terms = terms_of(hunt->controller, job, held->partition);
     hunt->controller->scheduler->fleet.effort += EFFORT_OF_VICTIM;
@@ -219,7 +222,7 @@ static struct vector choose_victims(const struct search *search, const struct of
         vector_add(&victims, memory_copy(victim, sizeof *victim));
     }
     map_cleanup(&hunt->spared);
-    hunt->spared = (struct map){ 0 };
+
     return victims;
 }
 
@@ -240,6 +243,26 @@ static int64_t cost_in_victims(const struct search *search, const struct machine
     const struct victim *first = victims.items[0];
     return (int64_t)MIN(first->terms.worth, 0xffffff) << 38 | (int64_t)MIN(victims.count, 0xfff) << 26 |
            (JOB_ID_MAX - first->job->id);
+}
+
+/* Nodes were chosen one by one. The other victims may have more nodes than were taken, enough to do without one. */
+static void reconsider(struct spot *spot, struct hunt *hunt, struct vector *victims)
+{
+    spot->search.surcharge = NULL;
+    for (uint32_t index = 0; victims->count > 1 && index < MIN(victims->count, VICTIMS_RECONSIDERED_MAX); index++) {
+        AUTO(offers) struct offers shares = { 0 };
+        VECTOR_EACH (const struct victim, victim, victims)
+            if (victim != victims->items[index])
+                map_put(&hunt->only, victim->job->id, victim->job);
+        if (search_at(&spot->search, &shares)) {
+            offers_cleanup(&spot->shares);
+            spot->shares = STEAL(shares);
+            victims_cleanup(victims);
+            *victims = choose_victims(&spot->search, &spot->shares);
+            index--;
+        }
+        map_cleanup(&hunt->only);
+    }
 }
 
 /* Acting */
@@ -353,6 +376,7 @@ enum preemption_result preemption_make_room(struct controller *controller, struc
     if (!find_room(controller, spot, &hunt))
         return PREEMPTION_USELESS;
     AUTO(victims) struct vector victims = choose_victims(&spot->search, &spot->shares);
+    reconsider(spot, &hunt, &victims);
     bool waits = must_wait_for_leavers(spot, &victims), acted = false;
     uint32_t preemptor_id = spot->job->id;
     VECTOR_EACH (const struct victim, victim, &victims) {
