@@ -108,6 +108,7 @@ static const struct keyword entities[] = {
     { "licenses", 1, show_licenses, 0, 1, "[NAME]", .put = put_licenses },
     { "topology", 1, show_topology, 0, 1, "[SWITCH|NODE]" },
     { "configuration", 1, show_configuration, 0, 1, "[KEY]" },
+    { "assoc_mgr", 2, show_associations, 0, MANY, "[Users=U] [Accounts=A] [QOS=Q] [Flags=users,assoc,qos]" },
     { "hostnames", 5, show_host_names, 0, 1, "[HOSTS]" },
     { "hostlist", 5, show_host_list, 0, 1, "HOSTS|/FILE|-" },
     { "hostlistsorted", 9, show_sorted_host_list, 0, 1, "HOSTS|/FILE|-" },

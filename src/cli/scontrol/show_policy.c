@@ -1,6 +1,7 @@
-/* scontrol show reservation, show licenses and show topology. */
+/* scontrol show reservation, licenses, topology and assoc_mgr. */
 #include <stdio.h>
 
+#include "cli/accounting/assoc_mgr.h"
 #include "cli/scontrol/record_text.h"
 #include "cli/scontrol/scontrol.h"
 #include "cli/shared/output.h"
@@ -134,5 +135,14 @@ int show_topology(struct console *console, struct words words)
         log_error("No topology information available");
     else if (!shown)
         log_error("Topology information contains no switch or node named %s", words.items[0]);
+    return 0;
+}
+
+int show_associations(struct console *console, struct words words)
+{
+    struct error err = { 0 };
+    if (assoc_mgr_show(console_client(console), &(struct vector){ (void **)words.items, words.count },
+                       console->one_line, &err) < 0)
+        return output_failure("slurm_load_assoc_mgr_info error", &err);
     return 0;
 }
