@@ -6,12 +6,12 @@
 
 #define ROW(...) KEY(cgroup_conf, __VA_ARGS__)
 
-static const char no_scope[] = "slurmd makes its cgroups below its own";
 static const char no_kernel_memory[] = "kernel memory counts against the ordinary limit";
 
 static const struct key keys[] = {
     ROW("CgroupPlugin", KEY_CHOICE, plugin, CHOICES("autodetect", "cgroup/v1", "cgroup/v2", "disabled")),
     ROW("CgroupMountpoint", KEY_STRING, mount_point, .initial = "/sys/fs/cgroup"),
+    ROW("IgnoreSystemd", KEY_BOOL, ignore_systemd),
     ROW("ConstrainCores", KEY_BOOL, constrain_cores),
     ROW("ConstrainDevices", KEY_BOOL, constrain_devices),
     ROW("ConstrainRAMSpace", KEY_BOOL, constrain_memory),
@@ -26,15 +26,14 @@ static const struct key keys[] = {
     KEY_WITHOUT_EFFECT("AllowedKmemSpace", no_kernel_memory),
     KEY_WITHOUT_EFFECT("CgroupAutomount", "the system mounts cgroups"),
     KEY_WITHOUT_EFFECT("CgroupReleaseAgentDir", "slurmd removes a job's cgroups itself"),
-    KEY_WITHOUT_EFFECT("CgroupSlice", no_scope),
+    KEY_WITHOUT_EFFECT("CgroupSlice", "jobs are below slurmd's own group, or in a scope in system.slice"),
     KEY_WITHOUT_EFFECT("ConstrainKmemSpace", no_kernel_memory),
     KEY_WITHOUT_EFFECT("EnableControllers", "slurmd enables the controllers that are delegated to it"),
-    KEY_WITHOUT_EFFECT("IgnoreSystemd", no_scope),
-    KEY_WITHOUT_EFFECT("IgnoreSystemdOnFailure", no_scope),
+    KEY_WITHOUT_EFFECT("IgnoreSystemdOnFailure", "without a scope, slurmd uses its own group"),
     KEY_WITHOUT_EFFECT("MaxKmemPercent", no_kernel_memory),
     KEY_WITHOUT_EFFECT("MinKmemSpace", no_kernel_memory),
     KEY_WITHOUT_EFFECT("SignalChildrenProcesses", "signals always reach all of a step's processes"),
-    KEY_WITHOUT_EFFECT("SystemdTimeout", no_scope),
+    KEY_WITHOUT_EFFECT("SystemdTimeout", "slurmd waits 30 seconds for its scope"),
     KEY_UNSUPPORTED("EnableExtraControllers", "only cpuset and memory are enabled"),
     KEY_UNSUPPORTED("TaskAffinity", "use TaskPlugin=task/affinity"),
 };

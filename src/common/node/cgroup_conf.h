@@ -13,6 +13,7 @@ enum cgroup_plugin {
 struct cgroup_conf {
     enum cgroup_plugin plugin;
     char *mount_point;
+    bool ignore_systemd;
     bool constrain_cores;
     bool constrain_devices;
     bool constrain_memory;

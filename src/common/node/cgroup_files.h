@@ -32,3 +32,6 @@ int cgroup_delegate(const char *directory, struct error *err);
 
 /* Keeps a v2 group's processes from the devices, a vector of struct device_rule, with an eBPF program. */
 int device_filter_attach(const char *directory, const struct vector *denied, struct error *err);
+
+/* Has systemd move this process into a new scope in system.slice, whose cgroup is then ours to manage. */
+int systemd_scope_enter(const char *unit, struct error *err);

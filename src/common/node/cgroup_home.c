@@ -103,6 +103,22 @@ static void leave_if_named(char **path, const char *name)
     }
 }
 
+/* systemd cannot restart a service whose own group has handed controllers to jobs, and only from version 254 can it be
+ * told to start slurmd in a leaf. Without that, the home is in a scope, which outlasts slurmd while jobs run. */
+static void leave_service(const struct cgroup_conf *conf, const char *name, char **own)
+{
+    const char *suffix = strrchr(*own, '.');
+    if (conf->ignore_systemd || getppid() != 1 || !getenv("INVOCATION_ID") || !string_equal(suffix, ".service"))
+        return;
+    AUTO(memory) char *unit = string_format("%s.scope", name);
+    AUTO(memory) char *scope = string_format("%s/system.slice/%s", conf->mount_point, unit);
+    struct error err;
+    if (access(scope, F_OK) == 0 || systemd_scope_enter(unit, &err) == 0)
+        string_replace(own, scope);
+    else
+        log_warning("slurmd will not be able to restart while jobs run: %s", err.message);
+}
+
 static int check_device_filter(const char *home, struct error *err)
 {
     AUTO(memory) char *trial = path_join(home, "trial");
@@ -118,6 +134,7 @@ static int prepare_v2(const struct cgroup_conf *conf, const struct wants *wants,
     AUTO(memory) char *own = own_directory(conf->mount_point, "");
     if (!own)
         return error_set(err, ERROR_CONFIG, NULL, "/proc/self/cgroup names no v2 group");
+    leave_service(conf, name, &own);
     leave_if_named(&own, DAEMON_LEAF);
     leave_if_named(&own, name);
     AUTO(memory) char *path = path_join(own, name);

@@ -1,0 +1,43 @@
+/* The controller's core with a small site in it, and the people and daemons who talk to it. It does not use Check, so
+ * that the fuzzers can share it. */
+#pragma once
+
+#include "slurmctld/core/controller.h"
+
+enum actor {
+    STRANGER, /* has no association */
+    OWNER,    /* of all the jobs, and named in the reservation */
+    COLLEAGUE,
+    COORDINATOR, /* of the account of those two */
+    OPERATOR,
+    ADMINISTRATOR,
+    NODE, /* n1's slurmd, as a SlurmdUser that is not root */
+    DATABASE,
+    ACTOR_COUNT,
+};
+
+extern const char *const actor_names[ACTOR_COUNT];
+
+enum {
+    RUNNING_BATCH_JOB = 1,
+    RUNNING_INTERACTIVE_JOB = 2,
+    PENDING_JOB = 3,
+};
+
+struct test_site {
+    struct controller *controller;
+    int64_t now_ms;
+    struct buffer journal; /* all changes so far */
+    struct buffer answer;  /* to the last message; empty if it has none yet */
+};
+
+struct test_site test_site_start(void);
+void test_site_cleanup(struct test_site *site);
+
+/* Each lets the controller do all that follows from it. */
+void test_site_send(struct test_site *site, enum actor actor, const struct message_type *type,
+                    const struct buffer *body);
+void test_site_pass_time(struct test_site *site, int64_t seconds);
+
+/* Appends an encoded request of the type that acts on what is OWNER's, or nothing if an empty one will do. */
+void test_site_sample(const struct message_type *type, struct buffer *body);
