@@ -182,7 +182,6 @@ static int encode_context(const struct submission *submission, const struct conf
         AUTO(memory) char *suffix = string_format("_HET_GROUP_%u", index);
         environment_add_job_options(&context.environment, submission->components.items[index], suffix);
     }
-    environment_set(&context.environment, "SLURM_JOB_NAME", first->request.details.name);
     if (exports_given)
         environment_set(&context.environment, "SLURM_EXPORT_ENV", first->export);
     if (first->request.details.append)

@@ -61,8 +61,8 @@ export function reportsView(session) {
         return {title: 'Reports', element: empty('Reports need accounting, and this cluster has no slurmdbd.'), refresh: async () => {}};
     /** @type {Period[]} */
     let periods = [];
-    /** @type {any[]} */
-    let shares = [];
+    /** @type {Promise<any[]>} */
+    let loading;
     let loadedAt = 0, loadedDays = '';
     /** @param {string} label @param {string[][]} options */
     const choice = (label, options) => html('select', {'aria-label': label, onchange: refresh}, ...options.map(([value, text]) => html('option', {value}, text)));
@@ -73,9 +73,12 @@ export function reportsView(session) {
 
     async function refresh() {
         if (days.value !== loadedDays || Date.now() - loadedAt > RELOAD_MS) {
-            [{periods}, {shares: {shares}}] = await Promise.all([request(`${SLUICE}usage?days=${days.value}`), request(`${SLURM}shares`)]);
             [loadedAt, loadedDays] = [Date.now(), days.value];
+            loading = Promise.all([request(`${SLUICE}usage?days=${days.value}`), request(`${SLURM}shares`)]);
+            loading.catch(() => { loadedAt = 0; });
         }
+        const [usage, {shares: {shares}}] = await loading;
+        periods = usage.periods;
         const resource = resources.value === 'gpu' ? 'gpu' : 'cpu', owner = owners.value === 'user' ? 'user' : 'account';
         const rows = periods.flatMap((period) => period.rows);
         redraw(body,
