@@ -306,7 +306,7 @@ static bool was_in_state(const struct history_filter *filter, const struct job_r
     if (!states && (filter->selectors.count || filter->unfinished_only))
         return overlaps(filter, MAX(record->submit_time, 1), record->end_time);
     if (!states)
-        return overlaps(filter, record->eligible_time ? record->eligible_time : record->end_time, record->end_time);
+        return overlaps(filter, record->eligible_time, record->end_time);
 
     /* Times are whole seconds, so a state that ended in the period's first second counts only if the period is longer:
      * a job that has just ended does not run now. */

@@ -44,10 +44,9 @@ static int check(const struct controller *controller, const struct configuration
         if (!list_text_contains_fold("0,1,2,none,all,associations,limits,qos,safe,nojobs,nosteps,wckeys", word))
             return error_set(err, ERROR_CONFIG, "It takes all, associations, limits, nojobs, nosteps, qos and safe.",
                              "AccountingStorageEnforce has the unknown value \"%s\"", word);
-    if (!list_text_contains_fold("NONE,DAILY,WEEKLY,MONTHLY,QUARTERLY,YEARLY",
+    if (!list_text_contains_fold("NONE,NOW,DAILY,WEEKLY,MONTHLY,QUARTERLY,YEARLY",
                                  string_or(configuration->priority_usage_reset_period, "NONE")))
-        return error_set(err, ERROR_CONFIG,
-                         "To clear all usage once, run `sacctmgr modify account root set RawUsage=0`.",
+        return error_set(err, ERROR_CONFIG, NULL,
                          "PriorityUsageResetPeriod is not NONE, DAILY, WEEKLY, MONTHLY, QUARTERLY or YEARLY");
     if (controller->begun && configuration_has_accounting(configuration) != controller->accounting->enabled)
         return error_set(err, ERROR_CONFIG, "Restart slurmctld instead; no job is harmed by that.",
@@ -83,6 +82,9 @@ static void configure(struct controller *controller)
     if (list_text_contains_fold(configuration->accounting_store_flags, "job_script") ||
         list_text_contains_fold(configuration->accounting_store_flags, "job_env"))
         log_warning("AccountingStoreFlags: scripts and environments are not stored in the accounting database");
+    if (string_equal_fold(configuration->priority_usage_reset_period, "NOW"))
+        log_warning("PriorityUsageResetPeriod=NOW is taken as NONE; `sacctmgr modify account root set RawUsage=0` "
+                    "clears all usage");
     stream_greet(controller);
 }
 

@@ -1,0 +1,248 @@
+/* sluice import: moves a Slurm site in, from the text that its own commands print. Each part can be run again. */
+#include <math.h>
+
+#include "cli/accounting/cluster_file.h"
+#include "cli/accounting/history.h"
+#include "cli/accounting/listing_file.h"
+#include "cli/sluice/subcommand.h"
+#include "common/base/base.h"
+#include "common/net/client.h"
+#include "common/text/command_line.h"
+#include "common/text/number.h"
+#include "sched/tally.h"
+
+#define ROWS_PER_REQUEST 2000
+#define REPORTED_ROWS_MAX 20
+
+static const struct command_option options[] = {
+    { 'q', "qos", "FILE", "what `sacctmgr -P show qos` printed" },
+    { 'a', "associations", "FILE", "what `sacctmgr dump` wrote" },
+    { 'j', "jobs", "FILE", "what `sacct -aDP -S 2000-01-01 -o ALL` printed; it also seeds fair share" },
+    { 'd', "delimiter", "TEXT", "the delimiter of the jobs' file, if it is not |" },
+    { 'n', "next-job-id", "ID", "NEXT_JOB_ID of `scontrol show config`; by default, one more than the last job's" },
+};
+
+static const struct command command = {
+    .name = "sluice import",
+    .summary = "Move a Slurm site's QOS, accounts and job history into this cluster.",
+    .options = options,
+    .option_count = LENGTH_OF(options),
+};
+
+struct import {
+    const char *qos_path, *associations_path, *jobs_path, *delimiter;
+    struct database_client database;
+    struct vector clusters; /* this one alone */
+    struct site_history history;
+    struct map usage_by_key; /* of struct usage_sum */
+    struct history_page page;
+    uint32_t page_rows, bad_rows, unfinished, read, highest_id;
+    uint64_t added;
+};
+
+struct usage_sum {
+    struct past_usage *usage;
+    struct tally tally;
+    struct registry_key key;
+};
+
+static int take_option(void *context, int id, const char *value, struct error *err)
+{
+    struct import *import = context;
+    if (id == 'n')
+        return number_parse_u32(value, &import->history.next_job_id, err);
+    *(id == 'q'   ? &import->qos_path
+      : id == 'a' ? &import->associations_path
+      : id == 'j' ? &import->jobs_path
+                  : &import->delimiter) = value;
+    return 0;
+}
+
+/* Every QOS is added before any is set, as one may preempt a later one. */
+static int read_qos(const char *path, struct vector *edits, struct error *err)
+{
+    AUTO(listing_file) struct listing_file file = { path, "|" };
+    int status = listing_file_open(&file, err);
+    if (status < 0)
+        return -1;
+    while ((status = listing_file_next(&file, err)) > 0) {
+        AUTO(memory) char *origin = string_format("%s:%u", path, file.line_number);
+        struct edit *edit = edit_copy(&(struct edit){ EDIT_ENSURE, ENTITY_QOS, .origin = origin });
+        settings_add(&edit->conditions, "Name", string_or(listing_file_cell(&file, "Name"), ""));
+        vector_insert(edits, edits->count / 2, edit_copy(edit));
+        vector_add(edits, edit);
+        VECTOR_EACH (const char, heading, &file.headings)
+            if (*heading && listing_file_cell(&file, heading) && !list_text_contains_fold("Name,ID", heading))
+                settings_add(&edit->settings, heading, listing_file_cell(&file, heading));
+    }
+    return status < 0 ? error_prefix(err, "%s:%u", path, file.line_number) : 0;
+}
+
+static int import_registry(struct import *import, struct error *err)
+{
+    AUTO(edit_request_value) struct edit_request request = { 0 };
+    AUTO(edit_report_value) struct edit_report report = { 0 };
+    if ((import->qos_path && read_qos(import->qos_path, &request.edits, err) < 0) ||
+        (import->associations_path &&
+         cluster_file_read(import->associations_path, import->clusters.items[0], &request.edits, err) < 0))
+        return -1;
+    if (database_call(&import->database, &message_edit, &request, &report, err) < 0)
+        return err->code == ERROR_INVALID_QOS
+                   ? error_hint(err, "An older dump names QOS without defining them; add --qos.")
+                   : -1;
+    if (report.warnings)
+        log_warning("%s", report.warnings);
+    printf("QOS, accounts, users and associations: %u added or changed\n", report.change_count);
+    return 0;
+}
+
+static int send_page(struct import *import, struct error *err)
+{
+    struct row_count added = { 0 };
+    if (import->page.jobs.count &&
+        database_call(&import->database, &message_history_import, &import->page, &added, err) < 0)
+        return -1;
+    import->added += added.count;
+    import->page_rows = 0;
+    history_page_clear(&import->page);
+    return 0;
+}
+
+/* `owner` is the job that the following steps belong to, or NULL if it was left out. */
+static int take_row(struct import *import, const struct listing_file *file, struct job_record **owner,
+                    struct error *err)
+{
+    if (strchr(string_or(listing_file_cell(file, "JobID"), ""), '.')) {
+        AUTO(step_record) struct step_record *step = NEW(struct step_record);
+        if (listing_file_step(file, step, err) < 0)
+            return -1;
+        if (*owner)
+            vector_add(&(*owner)->steps, STEAL(step));
+        return 0;
+    }
+    AUTO(job_record) struct job_record *job = NEW(struct job_record);
+    *owner = NULL;
+    if (listing_file_job(file, job, err) < 0)
+        return -1;
+    import->highest_id = MAX(import->highest_id, job->job_id);
+    *(job->end_time ? &import->read : &import->unfinished) += 1;
+    job->cluster = string_copy(import->clusters.items[0]);
+    if (job->end_time)
+        vector_add(&import->page.jobs, *owner = STEAL(job));
+    return 0;
+}
+
+static int import_jobs(struct import *import, struct error *err)
+{
+    static const char *const needed[] = { "JobID",  "JobIDRaw", "User", "Account",  "State",
+                                          "Submit", "Start",    "End",  "AllocTRES" };
+    AUTO(listing_file) struct listing_file file = { import->jobs_path, string_or(import->delimiter, "|") };
+    if (listing_file_open(&file, err) < 0)
+        return -1;
+    for (size_t index = 0; index < LENGTH_OF(needed); index++)
+        if (!strings_contain(&file.headings, needed[index]))
+            return error_set(err, ERROR_INVALID, "Print it with sacct -o ALL.", "%s:1: the field %s is missing",
+                             file.path, needed[index]);
+    struct job_record *owner = NULL;
+    struct error failure = { 0 };
+    for (int status; (status = listing_file_next(&file, &failure)) != 0; import->page_rows++) {
+        bool begins_job = status < 0 || !strchr(string_or(listing_file_cell(&file, "JobID"), ""), '.');
+        owner = begins_job ? NULL : owner;
+        if (begins_job && import->page_rows >= ROWS_PER_REQUEST && send_page(import, err) < 0)
+            return -1;
+        if ((status < 0 || take_row(import, &file, &owner, &failure) < 0) && ++import->bad_rows <= REPORTED_ROWS_MAX) {
+            error_prefix(&failure, "%s:%u", file.path, file.line_number);
+            log_failure(NULL, &failure);
+        }
+    }
+    if (send_page(import, err) < 0)
+        return -1;
+    printf("Jobs: %" PRIu64 " added, %" PRIu64 " already there, %u left out as unfinished\n", import->added,
+           import->read - import->added, import->unfinished);
+    return 0;
+}
+
+static int add_usage(void *context, struct job_record *job, int64_t now, struct error *err)
+{
+    struct import *import = context;
+    struct registry_key key = association_key(job->qos, job->account, job->user, job->partition);
+    struct usage_sum *sum = map_get_text(&import->usage_by_key, key.text);
+    if (!sum) {
+        sum = NEW(struct usage_sum);
+        sum->key = key;
+        sum->usage = past_usage_copy(&(struct past_usage){ job->account, job->user, job->partition, job->qos });
+        vector_add(&import->history.usage, sum->usage);
+        map_put_text(&import->usage_by_key, sum->key.text, sum);
+    }
+    double decay = decay_of_half_life(import->database.configuration->priority_half_life_minutes);
+    double seconds =
+        job->start_time ? decayed_seconds(decay, job->start_time + job->suspended_seconds, job->end_time, now) : 0;
+    if (!tres_find(&job->allocated, "billing"))
+        tres_set(&job->allocated, "billing", tres_count(&job->allocated, "cpu"));
+    tally_gauge(&sum->tally, TALLY_WALL)->used += seconds;
+    VECTOR_EACH (const struct tres, tres, &job->allocated)
+        tally_gauge(&sum->tally, tres->name)->used += seconds * (double)tres->count;
+    return 0;
+}
+
+/* From all that was ever imported, and not from this file alone, so that a second run counts nothing twice. */
+static int sum_usage(struct import *import, struct error *err)
+{
+    struct history_filter filter = { import->clusters, .imported_only = true, .every_run = true,
+                                     .without_steps = true };
+    int result = database_each_job(&import->database, &filter, add_usage, import, err);
+    MAP_EACH (struct usage_sum, sum, &import->usage_by_key) {
+        VECTOR_EACH (const struct gauge, gauge, &sum->tally.gauges) {
+            if (string_equal(gauge->name, TALLY_WALL))
+                sum->usage->wall_seconds = (uint64_t)llround(gauge->used);
+            else
+                tres_set(&sum->usage->tres_seconds, gauge->name, (uint64_t)llround(gauge->used));
+        }
+        tally_clear(&sum->tally);
+        free(sum);
+    }
+    map_cleanup(&import->usage_by_key);
+    import->history.replaces_usage = true;
+    return result;
+}
+
+static int import_all(struct import *import, struct error *err)
+{
+    struct site_history *history = &import->history;
+    if (!import->qos_path && !import->associations_path && !import->jobs_path && !history->next_job_id)
+        return error_set(err, ERROR_INVALID, NULL, "give --qos, --associations, --jobs or --next-job-id; see --help");
+    if (((import->qos_path || import->associations_path) && import_registry(import, err) < 0) ||
+        (import->jobs_path && (import_jobs(import, err) < 0 || sum_usage(import, err) < 0)))
+        return -1;
+    if (!history->next_job_id && import->highest_id && import->highest_id < import->database.configuration->max_job_id)
+        history->next_job_id = import->highest_id + 1;
+    AUTO(client) struct client client = client_of(import->database.configuration);
+    if ((history->next_job_id || history->replaces_usage) &&
+        client_call(&client, &message_site_history, history, NULL, err) < 0)
+        return -1;
+    if (history->next_job_id)
+        printf("Next job id: at least %u\n", history->next_job_id);
+    return import->bad_rows ? error_set(err, ERROR_INVALID, NULL, "rows of %s that could not be read: %u",
+                                        import->jobs_path, import->bad_rows)
+                            : 0;
+}
+
+static int run_import(int argc, char **argv)
+{
+    struct import import = { 0 };
+    struct error err = { 0 };
+    command_line_parse_or_exit(&command, argc, argv, take_option, &import, NULL);
+    AUTO(configuration) struct configuration *configuration = client_load_configuration();
+    import.database.configuration = configuration;
+    history_add_cluster(&import.clusters, configuration->cluster_name);
+    int result = import_all(&import, &err);
+    if (result < 0)
+        log_failure(NULL, &err);
+    database_client_cleanup(&import.database);
+    strings_cleanup(&import.clusters);
+    site_history_clear(&import.history);
+    history_page_clear(&import.page);
+    return result < 0;
+}
+
+SUBCOMMAND(import, "move a Slurm site's accounts and job history in", run_import);
