@@ -67,6 +67,14 @@ static void refresh_machine(struct controller *controller, uint32_t position, bo
     fleet_settle(&scheduler->fleet, machine);
 }
 
+static void add_machine_tres(const struct machine *machine, struct vector *tres)
+{
+    tres_add(tres, "cpu", machine->ledger.capacity.of[AMOUNT_CPUS]);
+    tres_add(tres, "mem", machine->ledger.capacity.of[AMOUNT_MEMORY]);
+    tres_add(tres, "node", 1);
+    tres_add_gres(tres, &machine->node->pools, 1);
+}
+
 static void build_lanes(struct controller *controller)
 {
     struct scheduler *scheduler = controller->scheduler;
@@ -78,7 +86,8 @@ static void build_lanes(struct controller *controller)
         lane->partition = partition;
         lane->policy = select_policy_of(configuration->select_type, configuration->select_parameters, partition);
         lane->policy.max_tasks_per_node = configuration->max_tasks_per_node;
-        tres_parse(partition->tres, &lane->tres, NULL);
+        BITSET_EACH (position, &partition->members)
+            add_machine_tres(&scheduler->fleet.machines[position], &lane->tres);
         vector_add(&scheduler->lanes, lane);
         scheduler->lowest_tier = MIN(scheduler->lowest_tier, partition->priority_tier);
         scheduler->highest_job_factor = MAX(scheduler->highest_job_factor, partition->priority_job_factor);
