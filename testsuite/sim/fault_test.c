@@ -1,0 +1,55 @@
+#include "test.h"
+#include "world.h"
+
+#define DEFAULT_SEEDS 150
+#define SEEDS_TO_FIND_A_BUG 50
+
+static uint64_t number_from(const char *variable, uint64_t fallback)
+{
+    return getenv(variable) ? strtoull(getenv(variable), NULL, 10) : fallback;
+}
+
+TEST(faults, no_job_is_lost_doubled_or_stuck)
+{
+    uint64_t first = number_from("SLUICE_FIRST_SEED", 1), count = number_from("SLUICE_SEEDS", DEFAULT_SEEDS), jobs = 0,
+             epochs = 0;
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        struct run_report report = world_run(seed, BUG_NONE);
+        ck_assert_msg(!report.violation, "seed %" PRIu64 ": %s", seed, report.violation);
+        jobs += report.jobs;
+        epochs += report.epochs;
+    }
+    ck_assert_msg(jobs > count && epochs > count, "the runs had too few jobs or takeovers to show anything");
+}
+
+TEST(faults, a_seed_repeats_exactly)
+{
+    uint64_t fingerprint = world_run(1, BUG_NONE).fingerprint;
+    ck_assert_uint_ne(world_run(2, BUG_NONE).fingerprint, fingerprint);
+    ck_assert_uint_eq(world_run(1, BUG_NONE).fingerprint, fingerprint);
+}
+
+static void expect_to_find(enum planted_bug bug, const char *kind)
+{
+    for (uint64_t seed = 1; seed <= SEEDS_TO_FIND_A_BUG; seed++) {
+        AUTO(memory) char *violation = world_run(seed, bug).violation;
+        if (violation && string_after(violation, kind))
+            return;
+    }
+    ck_abort_msg("no seed showed \"%s\"", kind);
+}
+
+TEST(faults, a_missing_sync_is_caught)
+{
+    expect_to_find(BUG_NO_SYNC, "started twice");
+}
+
+TEST(faults, a_missing_fence_is_caught)
+{
+    expect_to_find(BUG_NO_FENCE, "two leaders");
+}
+
+TEST(faults, a_missing_nonce_is_caught)
+{
+    expect_to_find(BUG_NO_NONCE, "doubled");
+}

@@ -1,0 +1,169 @@
+#include "world.h"
+
+#include "common/text/index_set.h"
+#include "slurmctld/core/job_table.h"
+
+#define EPOCH_MS INT64_C(1700000000000)
+#define STORM_MS 150000
+#define CALM_MS 3600000 /* the most that it may take for everything to end afterwards */
+#define ROUND_MS 5000
+
+struct event {
+    struct heap_member time;
+    void (*fire)(void *subject);
+    void *subject;
+};
+
+uint32_t world_draw(struct world *world, uint32_t count)
+{
+    return (uint32_t)nrand48(world->dice) % count;
+}
+
+bool world_strikes(struct world *world, uint32_t odds)
+{
+    return world->stormy && !world_draw(world, odds);
+}
+
+void world_violate(struct world *world, const char *format, ...)
+{
+    AUTO(buffer) struct buffer text = { 0 };
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&text, format, arguments);
+    va_end(arguments);
+    if (!world->violation)
+        world->violation = string_format("%s (at %" PRId64 " ms)", text.data, world->now_ms - EPOCH_MS);
+}
+
+void world_after(struct world *world, int64_t delay_ms, void (*fire)(void *subject), void *subject)
+{
+    struct event *event = NEW(struct event);
+    *event = (struct event){ .fire = fire, .subject = subject };
+    heap_set(&world->events, &event->time, world->now_ms + delay_ms);
+}
+
+/* A host that is paused calls this from within its turn, and the rest of the world goes on. */
+void world_run_until(struct world *world, int64_t until_ms)
+{
+    for (struct heap_member *next; !world->violation && (next = heap_first(&world->events)) && next->key <= until_ms;) {
+        AUTO(memory) struct event *event = CONTAINER_OF(next, struct event, time);
+        heap_remove(&world->events, next);
+        world->now_ms = next->key;
+        event->fire(event->subject);
+    }
+    world->now_ms = MAX(world->now_ms, until_ms);
+}
+
+static void make_trouble(void *subject)
+{
+    struct world *world = subject;
+    struct host *host = &world->hosts[world_draw(world, HOST_COUNT)];
+    world->stormy &= world->now_ms < EPOCH_MS + STORM_MS;
+    if (world_strikes(world, 40))
+        host_kill(host);
+    if (world_strikes(world, 80))
+        storage_cut_power(world);
+    if (world_strikes(world, 60))
+        host->clock_offset_ms += (int64_t)world_draw(world, 240000) - 120000;
+    if (world_strikes(world, 50))
+        model_node_reboot(world->endpoints.items[world_draw(world, NODE_COUNT)]);
+    if (world_strikes(world, 40)) {
+        struct endpoint *endpoint = world->endpoints.items[world_draw(world, world->endpoints.count)];
+        endpoint->cut_off_until_ms = world->now_ms + world_draw(world, 90000);
+    }
+    if (world->stormy)
+        world_after(world, 1000, make_trouble, world);
+}
+
+static const struct controller *leader_of(const struct world *world)
+{
+    for (const struct host *host = world->hosts; host < world->hosts + HOST_COUNT; host++)
+        if (host->store && store_epoch(host->store) == world->latest_epoch)
+            return host->controller;
+    return NULL;
+}
+
+static const struct job *first_unsettled_job(const struct controller *controller)
+{
+    const struct job *job = job_after(controller, 0);
+    while (job && job_settled(job))
+        job = job_after(controller, job->id);
+    return job;
+}
+
+static bool at_rest(const struct world *world)
+{
+    return leader_of(world) && !first_unsettled_job(leader_of(world)) && !numbers_contain(&world->acknowledged, 0);
+}
+
+static void check_job(struct world *world, const struct job *job)
+{
+    uint32_t number = (uint32_t)strtoul(job->details->name, NULL, 10), id = job->array_id ? job->array_id : job->id;
+    bool ran = map_get(&world->started_attempts, (uint64_t)job->id << 32 | job->attempt);
+    if (world->acknowledged.items[number] != id)
+        world_violate(world, "doubled: request %u was answered with job %u, and is also job %u", number,
+                      world->acknowledged.items[number], id);
+    if (!(job->state == JOB_COMPLETED && ran) &&
+        !(job->state == JOB_CANCELLED && numbers_contain(&world->cancelled, id)))
+        world_violate(world, "wrong end: job %u is %s, and its last attempt %s", job->id, job_state_name(job->state),
+                      ran ? "ran" : "never ran");
+}
+
+static void check_outcome(struct world *world)
+{
+    const struct controller *controller = leader_of(world);
+    if (!at_rest(world)) {
+        const struct job *job = controller ? first_unsettled_job(controller) : NULL;
+        world_violate(world, "stuck: job %u is %s", job ? job->id : 0,
+                      job ? job_state_name(job_shown_state(job)) : "unanswered");
+        return;
+    }
+    for (uint32_t number = 0; number < world->acknowledged.count; number++) {
+        const struct job *job = job_find(controller, world->acknowledged.items[number]);
+        uint32_t tasks = 0;
+        if (job && job->array_id)
+            LIST_EACH (const struct job_entry, entry, &job_array_find(controller, job->array_id)->members, in_array)
+                tasks += MAX(index_set_count(&entry->job.array_tasks), 1);
+        if (!job || strtoul(job->details->name, NULL, 10) != number || tasks != job->details->array_count)
+            world_violate(world, "lost: job %u was acknowledged", world->acknowledged.items[number]);
+    }
+    for (const struct job *job = job_after(controller, 0); job; job = job_after(controller, job->id))
+        check_job(world, job);
+}
+
+static void world_cleanup(struct world *world)
+{
+    for (struct host *host = world->hosts; host < world->hosts + HOST_COUNT; host++)
+        host_kill(host);
+    VECTOR_EACH (struct heap_member, member, &world->events.members)
+        free(CONTAINER_OF(member, struct event, time));
+    heap_cleanup(&world->events);
+    network_free(world);
+    storage_free(world);
+    map_cleanup(&world->started_attempts);
+    numbers_cleanup(&world->acknowledged);
+    numbers_cleanup(&world->cancelled);
+}
+
+struct run_report world_run(uint64_t seed, enum planted_bug bug)
+{
+    AUTO(world) struct world world = { bug, { 7, (unsigned short)seed, (unsigned short)(seed >> 16) }, EPOCH_MS, true };
+    log_set_level(LEVEL_FATAL);
+    for (struct host *host = world.hosts; host < world.hosts + HOST_COUNT; host++) {
+        host->world = &world;
+        storage_attach(host);
+        world_after(&world, 0, host_tick, host);
+    }
+    for (uint32_t number = 1; number <= NODE_COUNT; number++)
+        endpoint_start(model_node_new(&world, number));
+    for (uint32_t number = 1; number <= CLIENT_COUNT; number++)
+        endpoint_start(model_client_new(&world, number));
+    make_trouble(&world);
+
+    /* Late messages have arrived by the time that it counts as calm. */
+    world_run_until(&world, EPOCH_MS + STORM_MS + 30000);
+    while (!world.violation && !at_rest(&world) && world.now_ms < EPOCH_MS + STORM_MS + CALM_MS)
+        world_run_until(&world, world.now_ms + ROUND_MS);
+    check_outcome(&world);
+    return (struct run_report){ world.violation, world.fingerprint, world.latest_epoch, world.acknowledged.count };
+}

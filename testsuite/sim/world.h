@@ -1,0 +1,107 @@
+/* A whole cluster in one process: the real core and store, on a fake clock, network and disk, with model nodes and
+ * clients. One seed picks every fault, so a run repeats exactly. README.md lists the faults and the invariants. */
+#pragma once
+
+#include "slurmctld/core/core.h"
+#include "slurmctld/store/store.h"
+
+#define HOST_COUNT 2
+#define NODE_COUNT 4
+#define CLIENT_COUNT 3
+#define CPUS_PER_NODE 4
+
+/* Faults in what the controller relies on, to show that the invariants notice. */
+enum planted_bug {
+    BUG_NONE,
+    BUG_NO_SYNC,
+    BUG_NO_FENCE,
+    BUG_NO_NONCE,
+};
+
+/* A controller's process. */
+struct host {
+    struct disk disk; /* its view of the storage */
+    struct world *world;
+    struct controller *controller; /* NULL while it stands by */
+    struct store *store;
+    uint64_t life; /* rises each time that it stops */
+    bool busy;     /* it is within a turn, and paused if others run */
+    bool doomed;   /* it has been killed within its turn */
+    int64_t clock_offset_ms;
+    int64_t due_ms;
+};
+
+/* What a node or a client has of its link. */
+struct endpoint {
+    struct world *world;
+    enum role role;
+    uint32_t uid;
+    struct channel *channel; /* NULL without a link */
+    int64_t cut_off_until_ms;
+    int64_t asked_ms; /* when a call that is still unanswered was made, or 0 */
+    void (*connected)(struct endpoint *endpoint);
+    void (*receive)(struct endpoint *endpoint, const struct message *message);
+    void (*tick)(struct endpoint *endpoint);
+};
+
+struct world {
+    enum planted_bug bug;
+    unsigned short dice[3];
+    int64_t now_ms;
+    bool stormy; /* faults happen */
+    char *violation;
+    uint64_t fingerprint; /* of all that was delivered, and when */
+
+    struct heap events;
+    struct vector files;    /* of the storage */
+    struct vector channels; /* all that there have been; a peer's number gives its place */
+    struct vector endpoints;
+    struct host hosts[HOST_COUNT];
+    uint64_t latest_epoch;
+
+    struct map started_attempts;
+    struct numbers acknowledged; /* job ids, by the number of the request; 0 until then */
+    struct numbers cancelled;    /* job ids */
+};
+
+struct run_report {
+    char *violation; /* NULL if every invariant held */
+    uint64_t fingerprint;
+    uint64_t epochs;
+    uint32_t jobs;
+};
+
+/* world.c */
+struct run_report world_run(uint64_t seed, enum planted_bug bug);
+void world_run_until(struct world *world, int64_t until_ms);
+void world_after(struct world *world, int64_t delay_ms, void (*fire)(void *subject), void *subject);
+void world_violate(struct world *world, const char *format, ...) PRINTF_LIKE(2);
+uint32_t world_draw(struct world *world, uint32_t count); /* from 0 to below `count` */
+/* True once in so many times, and never after the storm. */
+bool world_strikes(struct world *world, uint32_t odds);
+
+/* storage.c */
+void storage_attach(struct host *host);
+/* Kills every host, and loses some of what was not synced. */
+void storage_cut_power(struct world *world);
+void storage_free(struct world *world);
+
+/* network.c */
+void endpoint_start(struct endpoint *endpoint);
+void endpoint_hang_up(struct endpoint *endpoint);
+void endpoint_send(struct endpoint *endpoint, const struct message_type *type, uint32_t call, uint64_t nonce,
+                   const void *body);
+void network_send_from(struct host *host, const struct envelope *envelope);
+void network_free(struct world *world);
+
+/* hosts.c */
+void host_start(struct host *host);
+void host_kill(struct host *host);
+/* Gives the controller a message, or with NULL, the news that the peer has gone. */
+void host_receive(struct host *host, const struct caller *caller, const struct message *message);
+void host_tick(void *subject);
+
+/* model_node.c and model_client.c. An endpoint is the head of one block, which free() releases. */
+struct endpoint *model_node_new(struct world *world, uint32_t number);
+void model_node_reboot(struct endpoint *endpoint);
+struct endpoint *model_client_new(struct world *world, uint32_t number);
