@@ -156,8 +156,16 @@ static struct numbers all_pids(const struct stepd *stepd)
     return pids;
 }
 
+/* The owner of a suspended job may not wake it. */
+static bool is_withheld(const struct stepd *stepd, int signal)
+{
+    return signal == SIGCONT && stepd->suspended;
+}
+
 void processes_signal(const struct stepd *stepd, int signal)
 {
+    if (is_withheld(stepd, signal))
+        return;
     AUTO(numbers) struct numbers pids = all_pids(stepd);
     for (uint32_t index = 0; index < pids.count; index++)
         kill((pid_t)pids.items[index], signal);
@@ -166,7 +174,7 @@ void processes_signal(const struct stepd *stepd, int signal)
 void processes_signal_tasks(const struct stepd *stepd, int signal)
 {
     for (const struct task *task = stepd->tasks; task < stepd->tasks + stepd->task_count; task++)
-        if (task->pid > 0 && !task->exited)
+        if (task->pid > 0 && !task->exited && !is_withheld(stepd, signal))
             kill(task->pid, signal);
 }
 

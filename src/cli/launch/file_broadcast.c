@@ -9,11 +9,14 @@
 #include "common/base/file.h"
 #include "common/model/file_pattern.h"
 
-char *file_broadcast_path(const struct configuration *configuration, const struct file_broadcast *broadcast)
+char *file_broadcast_path(const struct configuration *configuration, const struct job *job,
+                          const struct file_broadcast *broadcast)
 {
     const char *destination = broadcast->destination;
     AUTO(memory) char *configured = list_text_value(configuration->broadcast_parameters, "DestDir");
-    AUTO(memory) char *path = path_join(string_or(configured, broadcast->directory), destination);
+    AUTO(memory)
+    char *path = file_pattern_expand(destination, string_or(configured, broadcast->directory),
+                                     &(struct file_pattern_values){ job, STEP_BATCH });
     return string_format("%s%s", path, path[strlen(path) - 1] == '/' ? path_name(broadcast->source) : "");
 }
 
@@ -46,8 +49,7 @@ int file_broadcast_run(struct command_loop *loop, const struct job *job, const s
     if (!part)
         return -1;
     vector_add(&parts, part);
-    AUTO(memory) char *pattern = file_broadcast_path(loop->configuration, broadcast);
-    AUTO(memory) char *path = file_pattern_expand(pattern, "/", &(struct file_pattern_values){ job, STEP_BATCH });
+    AUTO(memory) char *path = file_broadcast_path(loop->configuration, job, broadcast);
     describe_tasks(&part->tasks, broadcast, &source, path);
     struct launch_options options = { file, STDOUT_FILENO, STDERR_FILENO, .interrupt = INTERRUPT_KILLS,
                                       .silent = true };

@@ -15,7 +15,8 @@ struct file_broadcast {
     bool preserve;
 };
 
-char *file_broadcast_path(const struct configuration *configuration, const struct file_broadcast *broadcast);
+char *file_broadcast_path(const struct configuration *configuration, const struct job *job,
+                          const struct file_broadcast *broadcast);
 /* Each node that fails says why on stderr. */
 int file_broadcast_run(struct command_loop *loop, const struct job *job, const struct file_broadcast *broadcast,
                        struct error *err);

@@ -162,7 +162,8 @@ static int broadcast_program(struct component *component, const struct allocatio
                                         step->node_list,
                                         .force = true,
                                         .preserve = true };
-    component->context.arguments.items[0] = file_broadcast_path(allocation->loop->configuration, &broadcast);
+    component->context.arguments.items[0] =
+        file_broadcast_path(allocation->loop->configuration, component->job, &broadcast);
     return file_broadcast_run(allocation->loop, component->job, &broadcast, err);
 }
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "cli/launch/visit.h"
-#include "cli/sstat/columns.h"
+#include "cli/sacct/fields.h"
 #include "common/base/base.h"
 #include "common/text/command_line.h"
 #include "common/wire/stepd_messages.h"
@@ -18,9 +18,7 @@ static const struct command_option option_table[] = {
     { 'o', "fields", "FIELDS", NULL },
     { 'e', "helpformat", NULL, "list the columns" },
     { 'i', "pidformat", NULL, "list the processes on each node" },
-    { 'n', "noheader", NULL, "print no heading" },
-    { 'p', "parsable", NULL, "end each field with |" },
-    { 'P', "parsable2", NULL, "put | between fields" },
+    TABLE_OPTIONS,
     { OPTION_NO_CONVERT, "noconvert", NULL, "print sizes in bytes" },
     { 'v', "verbose", NULL, "say more" },
 };
@@ -32,9 +30,8 @@ static const struct command command = {
 struct sstat {
     struct vector selectors; /* of struct job_selector */
     struct buffer format;
-    struct vector columns;
-    bool all_steps, by_node, no_header, raw_units;
-    int parsable; /* the option's letter, or 0 */
+    struct table table;
+    bool all_steps, by_node, raw_units;
     bool failed;
     struct step_status *statuses; /* of the step at hand, for each visit */
 };
@@ -43,7 +40,45 @@ static void sstat_cleanup(struct sstat *sstat)
 {
     job_selector_list_cleanup(&sstat->selectors);
     buffer_cleanup(&sstat->format);
-    columns_cleanup(&sstat->columns);
+    table_cleanup(&sstat->table);
+}
+
+/* The columns are sacct's, as far as they are about use. */
+#define DEFAULT_COLUMNS                                                                                                \
+    "JobID,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,MaxRSSNode,MaxRSSTask,AveRSS,MaxPages,"              \
+    "MaxPagesNode,MaxPagesTask,AvePages,MinCPU,MinCPUNode,MinCPUTask,AveCPU,NTasks,AveCPUFreq,ReqCPUFreqMin,"          \
+    "ReqCPUFreqMax,ReqCPUFreqGov,ConsumedEnergy,MaxDiskRead,MaxDiskReadNode,MaxDiskReadTask,AveDiskRead,"              \
+    "MaxDiskWrite,MaxDiskWriteNode,MaxDiskWriteTask,AveDiskWrite,TRESUsageInAve,TRESUsageInMax,TRESUsageInMaxNode,"    \
+    "TRESUsageInMaxTask,TRESUsageInMin,TRESUsageInMinNode,TRESUsageInMinTask,TRESUsageInTot,TRESUsageOutAve,"          \
+    "TRESUsageOutMax,TRESUsageOutMaxNode,TRESUsageOutMaxTask,TRESUsageOutMin,TRESUsageOutMinNode,"                     \
+    "TRESUsageOutMinTask,TRESUsageOutTot,"
+#define ALL_COLUMNS DEFAULT_COLUMNS "ConsumedEnergyRaw,Nodelist,Pids,ReqCPUFreq"
+#define LIST_WIDTH 20
+#define NAMES_PER_LINE 4
+
+static bool find_column(const void *context, const char *name, struct table_column *ret_column)
+{
+    bool pids = string_abbreviates(name, "Pids", 1);
+    /* sacct has no such column, so the list is printed in the place of the step's name. */
+    if (!sacct_find_field(NULL, pids ? "JobName" : name, ret_column))
+        return false;
+    if (pids || string_equal_fold(ret_column->heading, "Nodelist"))
+        *ret_column = (struct table_column){ pids ? "Pids" : "Nodelist", LIST_WIDTH, ret_column->data };
+    return list_text_contains_fold(ALL_COLUMNS, ret_column->heading);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcasecmp(left, right);
+}
+
+static void print_column_names(void)
+{
+    AUTO(strings) struct vector names = strings_split(ALL_COLUMNS, ",");
+    vector_sort(&names, compare_names);
+    for (uint32_t index = 0; index < names.count; index++)
+        printf("%-*s%s", LIST_WIDTH, (const char *)names.items[index],
+               (index + 1) % NAMES_PER_LINE && index + 1 < names.count ? "" : "\n");
 }
 
 static int take_option(void *context, int id, const char *value, struct error *err)
@@ -51,70 +86,36 @@ static int take_option(void *context, int id, const char *value, struct error *e
     struct sstat *sstat = context;
     sstat->all_steps |= id == 'a';
     sstat->by_node |= id == 'i';
-    sstat->no_header |= id == 'n';
+    table_take_option(&sstat->table, id);
     sstat->raw_units |= id == OPTION_NO_CONVERT;
-    if (id == 'p' || id == 'P')
-        sstat->parsable = id;
     if (id == 'o' || id == 'i')
         buffer_format(&sstat->format, "%s,", id == 'o' ? value : "JobID,Nodelist,Pids");
     if (id == 'v')
         log_set_level(log_get_level() + 1);
     if (id == 'e') {
-        columns_print_names();
+        print_column_names();
         exit(0);
     }
     return id == 'j' ? job_selectors_parse(value, &sstat->selectors, err) : 0;
 }
 
-/* Printing */
-
-static void print_cell(const struct sstat *sstat, uint32_t position, const char *text)
-{
-    int width = ((const struct column *)sstat->columns.items[position])->width;
-    bool last = position + 1 == sstat->columns.count;
-    if (sstat->parsable)
-        printf("%s%s", text, last && sstat->parsable == 'P' ? "" : "|");
-    else if (strlen(text) > (size_t)abs(width))
-        printf("%.*s+ ", abs(width) - 1, text);
-    else
-        printf("%*s ", width, text);
-    if (last)
-        putchar('\n');
-}
-
-static void print_header(const struct sstat *sstat)
-{
-    for (uint32_t position = 0; position < sstat->columns.count; position++) {
-        const struct column *column = sstat->columns.items[position];
-        AUTO(memory)
-        char *name = string_copy_length(
-            column->name, MIN(strlen(column->name), sstat->parsable ? SIZE_MAX : (size_t)abs(column->width)));
-        print_cell(sstat, position, name);
-    }
-    for (uint32_t position = 0; !sstat->parsable && position < sstat->columns.count; position++) {
-        AUTO(buffer) struct buffer rule = { 0 };
-        buffer_repeat(&rule, '-', (size_t)abs(((const struct column *)sstat->columns.items[position])->width));
-        print_cell(sstat, position, rule.data);
-    }
-}
-
 /* One row for `count` nodes together. */
-static void print_row(const struct sstat *sstat, const struct step *step, const char *nodes,
-                      const struct step_status *statuses, uint32_t count)
+static void print_row(struct sstat *sstat, const struct step *step, char *nodes, const struct step_status *statuses,
+                      uint32_t count)
 {
     AUTO(usage_value) struct usage usage = { 0 };
-    AUTO(numbers) struct numbers pids = { 0 };
+    AUTO(buffer) struct buffer pids = { 0 };
     for (const struct step_status *status = statuses; status < statuses + count; status++) {
         usage_merge(&usage, &status->usage);
-        VECTOR_EACH (const struct step_process, process, &status->processes)
-            numbers_add(&pids, process->pid);
+        VECTOR_EACH (const struct step_process, process, &status->processes) {
+            buffer_separate(&pids, ",");
+            buffer_add_number(&pids, process->pid);
+        }
     }
-    for (uint32_t position = 0; position < sstat->columns.count; position++) {
-        const struct column *column = sstat->columns.items[position];
-        AUTO(buffer) struct buffer text = { 0 };
-        column->format(&text, column, &(struct row){ step, &usage, nodes, &pids, sstat->raw_units });
-        print_cell(sstat, position, buffer_text(&text));
-    }
+    struct job_record job = { .job_id = step->key.job_id, .het_id = step->het_id, .het_offset = step->het_offset };
+    struct step_record record = { step->key.step_id,  JOB_RUNNING,   pids.data, .task_count = usage.task_count,
+                                  .node_list = nodes, .usage = usage };
+    sacct_print_row(&sstat->table, &(struct sacct_row){ &job, &record, .sizes.unconverted = sstat->raw_units });
 }
 
 /* Asking */
@@ -190,7 +191,11 @@ static int read_arguments(struct sstat *sstat, int argc, char **argv, struct err
             return -1;
     if (!sstat->selectors.count)
         return error_set(err, ERROR_INVALID, "Name one with -j.", "No Jobs given to stat.");
-    return columns_parse(sstat->format.data, &sstat->columns, err);
+    if (table_add_columns(&sstat->table, string_or(sstat->format.data, DEFAULT_COLUMNS), find_column, NULL, err) == 0)
+        return 0;
+    AUTO(memory) char *name = err->code == ERROR_NOT_FOUND ? string_copy(err->message) : NULL;
+    return name ? error_set(err, ERROR_INVALID, "--helpformat lists them.", "Invalid field requested: \"%s\"", name)
+                : -1;
 }
 
 int main(int argc, char **argv)
@@ -203,8 +208,7 @@ int main(int argc, char **argv)
     }
     AUTO(configuration) struct configuration *configuration = client_load_configuration();
     AUTO(client) struct client client = client_of(configuration);
-    if (!sstat.no_header)
-        print_header(&sstat);
+    table_print_header(&sstat.table);
     VECTOR_EACH (const struct job_selector, selector, &sstat.selectors) {
         if (show_selection(&sstat, &client, selector, &err) < 0) {
             log_failure(NULL, &err);

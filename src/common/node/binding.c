@@ -6,7 +6,7 @@
 #include "common/node/gpu_environment.h"
 #include "common/text/number.h"
 
-#define LIST_LENGTH_MAX 65536
+#define LIST_LENGTH_MAX 4096
 
 enum operand {
     OPERAND_NONE,

@@ -14,11 +14,11 @@
 #define LIBRARY_NAME "libpmix.so.2"
 #define TREE_DESCRIPTORS_MAX 16
 
-#define LIBRARY_CALLS(X)                                                                                               \
-    X(PMIx_Error_string)                                                                                               \
-    X(PMIx_server_dmodex_request)                                                                                      \
-    X(PMIx_server_finalize) X(PMIx_server_init) X(PMIx_server_register_client) X(PMIx_server_register_nspace)          \
-        X(PMIx_server_setup_fork)
+/* clang-format off */
+#define LIBRARY_CALLS(X) \
+    X(PMIx_Error_string) X(PMIx_server_dmodex_request) X(PMIx_server_finalize) X(PMIx_server_init) \
+    X(PMIx_server_register_client) X(PMIx_server_register_nspace) X(PMIx_server_setup_fork)
+/* clang-format on */
 
 enum errand_kind {
     ERRAND_FENCE,
