@@ -31,16 +31,18 @@ static const struct {
 static uint32_t compare_fact(struct json_object *fact, const char *value)
 {
     char *end;
-    double number = strtod(value, &end), difference;
+    double number = strtod(value, &end), difference = 0;
+    int order = 0;
     bool truth = number != 0;
     if (json_object_is_type(fact, json_type_string))
-        difference = strcmp(json_object_get_string(fact), value);
+        order = strcmp(json_object_get_string(fact), value);
     else if (json_object_is_type(fact, json_type_boolean) && (!*end || truth_parse(value, &truth, NULL) == 0))
-        difference = json_object_get_boolean(fact) - truth;
+        order = json_object_get_boolean(fact) - truth;
     else if ((json_object_is_type(fact, json_type_int) || json_object_is_type(fact, json_type_double)) && !*end)
         difference = json_object_get_double(fact) - number;
     else
         return 0;
+    difference += order;
     return fabs(difference) < EQUAL_WITHIN ? EQUAL : difference < 0 ? BELOW : ABOVE;
 }
 

@@ -9,6 +9,7 @@
 #define OFFERS_COMPARED_WITH_SURCHARGE 512
 /* Selections that may fail one after another, as with a topology, before later times are tried in growing strides. */
 #define EXACT_ATTEMPTS 32
+#define CLAIMS_PER_LOOK 32 /* that take about as long to add up as a look at a machine without any */
 #define COST_OF_WAKING INT64_MAX
 
 static uint64_t cpus_left_to_partition(const struct search *search, const struct machine *machine)
@@ -45,7 +46,9 @@ static void count_shared_cpus(const struct search *search, const struct machine 
 void search_available(const struct search *search, const struct machine *machine, struct amount *ret_amount)
 {
     const struct demand *demand = search->rules.demand;
-    search->fleet->effort++;
+    const struct ledger *ledger = &machine->ledger;
+    search->fleet->effort +=
+        1 + (uint64_t)(ledger->held.count + ledger->booked.count) * ledger->booked.count / CLAIMS_PER_LOOK;
     if (search->on_empty_machines)
         *ret_amount = machine->ledger.capacity;
     else if (search->outlook.start <= search->outlook.now && !search->outlook.relief && closed_to_user(search, machine))

@@ -58,7 +58,9 @@ static void on_tick(struct endpoint *endpoint)
     client->cpus = 1 + world_draw(world, CPUS_PER_NODE);
     client->is_array = !world_draw(world, 6);
     client->depends = client->last_job_id && !world_draw(world, 4);
-    if (!client->cancels)
+    if (client->cancels)
+        numbers_add(&world->cancelled, client->last_job_id);
+    else
         numbers_add(&world->acknowledged, 0);
     send_request(endpoint);
 }
@@ -72,8 +74,8 @@ static void on_message(struct endpoint *endpoint, const struct message *message)
         return;
     client->call = 0;
     if (client->cancels)
-        numbers_add(&endpoint->world->cancelled, client->last_job_id);
-    else if (message_get_reply(message, &message_job_submit, &submitted, &err) < 0)
+        return;
+    if (message_get_reply(message, &message_job_submit, &submitted, &err) < 0)
         world_violate(endpoint->world, "lost: a submission was refused: %s. %s", err.message, err.hint);
     else
         client->last_job_id = endpoint->world->acknowledged.items[client->number] = submitted.job_id;

@@ -61,7 +61,7 @@ struct world {
 
     struct map started_attempts;
     struct numbers acknowledged; /* job ids, by the number of the request; 0 until then */
-    struct numbers cancelled;    /* job ids */
+    struct numbers cancelled;    /* the ids of jobs that someone has asked to cancel */
 };
 
 struct run_report {

@@ -405,11 +405,14 @@ static bool follow_up(struct controller *controller, struct job *job)
         return true;
     }
     int64_t deadline = job->preempt_time + terms.grace_seconds + 1;
-    if (controller->now >= deadline)
-        evict(controller, job, terms.mode);
-    else
+    if (controller->now < deadline) {
         scheduler_want_pass_at(controller, deadline * 1000);
-    return controller->now >= deadline;
+        return false;
+    }
+    /* Its steps have had their warning. A second SIGTERM could start another checkpoint, with no time to finish it. */
+    job_signal(controller, job, SIGKILL, SIGNAL_STEPS);
+    evict(controller, job, terms.mode);
+    return true;
 }
 
 void preemption_review(struct controller *controller)
