@@ -175,6 +175,10 @@ static void put_explanation(struct call *call, const struct job *job)
     document_put_array(document, "why");
     VECTOR_EACH (const char, sentence, &why.sentences)
         document_text(document, sentence);
+    VECTOR_EACH (const struct node_verdict, verdict, &why.nodes) {
+        AUTO(memory) char *sentence = string_format("%s: %s", verdict->nodes, verdict->text);
+        document_text(document, sentence);
+    }
     document_end(document);
     document_put_array(document, "remedies");
     VECTOR_EACH (const struct remedy, remedy, &why.remedies)
