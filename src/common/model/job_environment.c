@@ -81,6 +81,16 @@ static bool counts_tasks(const struct job *job)
     return job->needs->task_count || job->needs->tasks_per_node || job->needs->tasks_per_gpu;
 }
 
+static void put_memory(const struct writer *writer, const struct job_needs *needs)
+{
+    if (needs->memory_per_node_mib == MEMORY_ALL)
+        put_number(writer, "MEM_PER_NODE", 0);
+    else
+        put_count(writer, "MEM_PER_NODE", needs->memory_per_node_mib);
+    put_count(writer, "MEM_PER_CPU", needs->memory_per_cpu_mib);
+    put_count(writer, "MEM_PER_GPU", needs->memory_per_gpu_mib);
+}
+
 static void put_needs(const struct writer *writer, const struct job *job)
 {
     const struct job_needs *needs = job->needs;
@@ -89,12 +99,9 @@ static void put_needs(const struct writer *writer, const struct job *job)
     put_count(writer, "NPROCS", counts_tasks(job) ? job->task_count : 0);
     put_count(writer, "NTASKS_PER_NODE", needs->tasks_per_node);
     put_count(writer, "CPUS_PER_TASK", needs->cpus_per_task);
-    if (needs->memory_per_node_mib == MEMORY_ALL)
-        put_number(writer, "MEM_PER_NODE", 0);
-    else
-        put_count(writer, "MEM_PER_NODE", needs->memory_per_node_mib);
-    put_count(writer, "MEM_PER_CPU", needs->memory_per_cpu_mib);
-    put_count(writer, "MEM_PER_GPU", needs->memory_per_gpu_mib);
+    /* As in Slurm, only a batch job is told of memory that it did not ask for. */
+    if (!needs->memory_defaulted || job->details->kind == JOB_BATCH)
+        put_memory(writer, needs);
     put(writer, "DISTRIBUTION", needs->distribution);
     put(writer, "JOB_ACCOUNT", needs->account);
     put(writer, "JOB_QOS", needs->qos);

@@ -1,0 +1,24 @@
+# Each entry of a crontab is a job that waits for its next time, and waits again when it has run.
+# rig: --conf ScronParameters=enable
+cat >table <<'TABLE'
+GREETING="good morning"
+#SCRON --job-name=report --time=5 --output=report.log
+0 6 1 1 * echo "$GREETING"
+@yearly true
+TABLE
+as-user user1 scrontab table
+as-user user1 scrontab -l | cmp - table && echo "listed as written"
+SLURM_TIME_FORMAT='%m-%d %H:%M' squeue -h -S i -o '%i %u %j %r %S'
+scontrol update JobId=1 StartTime=now
+await "good morning" cat report.log
+await BeginTime squeue -h -j 1 -o %r
+SLURM_TIME_FORMAT='%m-%d %H:%M' squeue -h -j 1 -o 'again at %S'
+
+echo "-- a mistake changes nothing"
+printf '@daily true\n61 * * * * true\n' | as-user user1 scrontab - 2>&1
+as-user user2 scrontab -l -u user1 2>&1
+squeue -h -S i -o %i | xargs
+as-user user1 scrontab -r
+squeue -h
+as-user user1 scrontab -l 2>&1
+true
