@@ -141,8 +141,8 @@ static struct job_needs needs_of_step(const struct component *component, bool ow
             .required_nodes = string_after_fold(needs.distribution, "arbitrary") ? needs.required_nodes : NULL,
             .overcommit = needs.overcommit,
         };
-    if (counts_by_cpus(options) && !srun_has_flag(options, "nodes") && !needs.required_nodes && !needs.excluded_nodes &&
-        !needs.features && !options->relative && !options->exact && needs.sharing != SHARING_EXCLUSIVE)
+    if (counts_by_cpus(options) && needs.min_nodes == job->node_count && !needs.required_nodes &&
+        !needs.excluded_nodes && !needs.features && !options->relative)
         needs.task_count = MAX(tasks_by_cpus(&needs, job), needs.min_nodes);
     if (!needs.task_count && needs.tasks_per_gpu)
         needs.task_count = tasks_by_gpus(&needs, job);
