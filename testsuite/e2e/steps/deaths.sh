@@ -24,3 +24,12 @@ wait $!
 echo "status $?"
 cat output
 await COMPLETED squeue -h -t all -j 3 -o %T
+echo "-- a node falls silent, and its connection to srun stays open"
+as-user user1 srun -N2 -w 'cpu-[01-02]' sh -c 'echo $PPID >stepd-$SLURMD_NODENAME; exec sleep 600' 2>errors &
+await 2 pgrep -u user1 -cx sleep
+kill -STOP "$(cat stepd-cpu-02)"
+daemon crash cpu-02
+scontrol update nodename=cpu-02 state=down reason=silent
+wait $! || echo "srun failed"
+grep -o 'Node failure on cpu-02' errors
+await NODE_FAIL squeue -h -t all -j 4 -o %T
