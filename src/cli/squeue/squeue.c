@@ -305,7 +305,8 @@ static int list_cluster(const struct options *options, const struct configuratio
 {
     struct error err = { 0 };
     AUTO(client) struct client client = client_of(cluster);
-    AUTO(job_page_value) struct job_page page = { 0 };
+    static struct job_page page; /* the last is left to the exit: freeing it is a fifth of a long listing's time */
+    job_page_clear(&page);
     if (client_query_jobs(&client, &options->query, &page, &err) < 0 &&
         !(options->query.steps && err.code == ERROR_INVALID_JOB))
         return output_failure(options->query.steps ? "slurm_get_job_steps error" : "slurm_load_jobs error", &err);

@@ -17,6 +17,12 @@ static const void *member_of(const struct cell *cell, const struct row *row)
     return (const char *)row->parts[cell->part] + cell->offset;
 }
 
+const char *cell_stored_text(const struct cell *cell, const struct row *row)
+{
+    const char *text = *(char *const *)member_of(cell, row);
+    return text && *text ? text : cell->absent;
+}
+
 bool cell_is_numeric(const struct cell *cell)
 {
     return cell->number || (cell->stored && cell->kind != FIELD_STRING);
@@ -82,7 +88,7 @@ void cell_format(struct buffer *out, const struct cell *cell, const struct row *
         if (number != NO_NUMBER)
             format_number(out, cell, number, full_durations ? DURATION_FULL : DURATION_SHORT);
     } else if (cell->stored) {
-        buffer_add(out, string_or(*(char *const *)member_of(cell, row), ""));
+        buffer_add(out, string_or(cell_stored_text(cell, row), ""));
     }
     if (out->length == start && cell->absent)
         buffer_add(out, cell->absent);

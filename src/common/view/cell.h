@@ -43,6 +43,8 @@ struct cell {
     .stored = true, .kind = FIELD_KIND_OF(((struct owner *)0)->member), .part = (part_),                               \
     .offset = offsetof(struct owner, member)
 
+/* Of a stored string: it, or else `absent`, which may be NULL. */
+const char *cell_stored_text(const struct cell *cell, const struct row *row);
 bool cell_is_numeric(const struct cell *cell);
 /* Of a numeric cell: NO_NUMBER if it is absent. */
 int64_t cell_number(const struct cell *cell, const struct row *row);

@@ -111,8 +111,12 @@ static uint32_t next_character(const unsigned char **cursor)
 /* The escapes are those that JSON and YAML share, and cover all that could steer a terminal or that YAML forbids. */
 static void add_quoted(struct buffer *out, const char *text)
 {
+    if (!text || !*text) {
+        buffer_append(out, "\"\"", 2);
+        return;
+    }
     buffer_add_char(out, '"');
-    for (const unsigned char *cursor = (const unsigned char *)string_or(text, ""); *cursor;) {
+    for (const unsigned char *cursor = (const unsigned char *)text; *cursor;) {
         const unsigned char *start = cursor;
         while (*cursor >= ' ' && *cursor < 0x7f && *cursor != '"' && *cursor != '\\')
             cursor++;

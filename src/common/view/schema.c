@@ -33,12 +33,18 @@ static bool in_version(const struct member *member, uint32_t version)
 
 static void write_wrapped(struct document *document, bool set, bool infinite, bool real, double number)
 {
-    if (document->syntax == SYNTAX_JSON && document->place.after_key && !real) { /* a job has forty of these */
-        buffer_add(&document->text, infinite ? "{\"set\":false,\"infinite\":true,\"number\":"
-                                    : set    ? "{\"set\":true,\"infinite\":false,\"number\":"
-                                             : "{\"set\":false,\"infinite\":false,\"number\":");
-        document_number(document, set && !infinite ? (int64_t)number : 0);
-        buffer_add_char(&document->text, '}');
+    if (document->syntax == SYNTAX_JSON && document->place.after_key &&
+        (!real || !set)) { /* a job has forty of these */
+        bool counts = set && !infinite && number != 0;
+        buffer_add(&document->text, counts     ? "{\"set\":true,\"infinite\":false,\"number\":"
+                                    : infinite ? "{\"set\":false,\"infinite\":true,\"number\":0}"
+                                    : set      ? "{\"set\":true,\"infinite\":false,\"number\":0}"
+                                               : "{\"set\":false,\"infinite\":false,\"number\":0}");
+        if (counts) {
+            document_number(document, (int64_t)number);
+            buffer_add_char(&document->text, '}');
+        }
+        document->place.after_key = false;
         return;
     }
     document_begin_object(document);
@@ -116,7 +122,9 @@ static void write_value(struct answer *answer, const struct member *member, cons
     double real;
     switch (member->type) {
     case MEMBER_TEXT:
-        document_text(document, text_of(answer, &member->cell, row));
+        document_text(document, member->cell.stored && member->cell.kind == FIELD_STRING
+                                    ? cell_stored_text(&member->cell, row)
+                                    : text_of(answer, &member->cell, row));
         break;
     case MEMBER_NUMBER:
         number = cell_number(&member->cell, row);

@@ -13,7 +13,7 @@ const RELOAD_MS = 60000; // a report is many queries, and one job changes it lit
 
 /** @param {Period[]} periods @param {'cpu' | 'gpu'} resource @param {'account' | 'user'} owner */
 function chart(periods, resource, owner) {
-    const most = Math.max(...periods.map((period) => sum(period.rows, (row) => row[resource])), 1), slot = (WIDTH - LEFT) / periods.length;
+    const most = Math.max(...periods.map((period) => sum(period.rows, (row) => row[resource])), 3600), slot = (WIDTH - LEFT) / periods.length;
     const y = (/** @type {number} */ seconds) => TOP + (HEIGHT - BOTTOM - TOP) * (1 - seconds / most);
     const grid = [0, 0.5, 1].map((part) => svg('g', {}, svg('line', {x1: LEFT, x2: WIDTH, y1: y(part * most), y2: y(part * most)}),
         svg('text', {x: LEFT - 8, y: y(part * most) + 4, 'text-anchor': 'end'}, count(part * most / 3600))));
@@ -42,8 +42,8 @@ const totals = (rows, resource, owner) => table([owner === 'user' ? 'User' : 'Ac
 function fairShares(shares) {
     const percent = (/** @type {{number: number}} */ part) => `${count(100 * part.number)}%`;
     const users = shares.filter((share) => share.type[0] === 'USER');
-    return table(['User', 'Account', 'Share', 'Usage', 'Factor'], users.slice(0, 100).map((share) =>
-        [share.name, share.parent, percent(share.shares_normalized), percent(share.usage_normalized), share.fairshare.factor.number.toFixed(2)]));
+    return table(['User', 'Account', 'Share of account', 'Usage of account', 'Factor'], users.slice(0, 100).map((share) =>
+        [share.name, share.parent, percent(share.shares_normalized), percent(share.effective_usage), share.fairshare.factor.number.toFixed(2)]));
 }
 
 /** @param {Period[]} periods */
