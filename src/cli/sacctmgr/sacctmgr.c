@@ -230,15 +230,15 @@ static int show(struct manager *manager, char *const *words, uint32_t count, str
                    { "events", 1, show_events },
                    { "problems", 1, show_problems },
                    { "transactions", 3, show_transactions },
-                   { "txn", 3, show_transactions } };
+                   { "txn", 3, show_transactions },
+                   { "runawayjobs", 2, show_runaway_jobs } };
     if (count && entity_parse(words[0]) != ENTITY_COUNT)
         return show_registry(manager, entity_parse(words[0]), words + 1, count - 1, err);
     for (size_t index = 0; count && index < LENGTH_OF(others); index++)
         if (string_abbreviates(words[0], others[index].name, others[index].shortest))
             return others[index].run(manager, words + 1, count - 1, err);
     return error_set(
-        err, ERROR_INVALID,
-        "Sluice keeps no federations, resources or reservations here, and closes runaway jobs by itself.",
+        err, ERROR_INVALID, "Sluice keeps no federations, resources or reservations here.",
         "No valid entity in list command\nInput line must include \"Account\", \"Association\", \"Cluster\", "
         "\"Configuration\",\n\"Event\", \"Problem\", \"QOS\", \"Transaction\", \"TRES\", or \"User\"");
 }

@@ -36,4 +36,5 @@ int show_registry(struct manager *manager, enum entity entity, char *const *word
 int show_problems(struct manager *manager, char *const *words, uint32_t count, struct error *err);
 int show_events(struct manager *manager, char *const *words, uint32_t count, struct error *err);
 int show_transactions(struct manager *manager, char *const *words, uint32_t count, struct error *err);
+int show_runaway_jobs(struct manager *manager, char *const *words, uint32_t count, struct error *err);
 int show_configuration(struct manager *manager, char *const *words, uint32_t count, struct error *err);

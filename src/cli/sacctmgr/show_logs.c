@@ -4,6 +4,7 @@
 #include "cli/accounting/history.h"
 #include "cli/sacctmgr/sacctmgr.h"
 #include "common/base/identity.h"
+#include "common/net/job_client.h"
 #include "common/text/date.h"
 #include "common/text/duration.h"
 #include "common/text/hostlist.h"
@@ -202,6 +203,43 @@ int show_problems(struct manager *manager, char *const *words, uint32_t count, s
         if (identity_parse_user(user->name, &uid, NULL, NULL) < 0)
             offer_row(&listing, (const char *[CELLS_MAX]){ NULL, NULL, user->name, "User does not have a uid" });
     }
+    return 0;
+}
+
+static int note_id(void *ids, struct job_record *job, int64_t now, struct error *err)
+{
+    numbers_add(ids, job->job_id);
+    return 0;
+}
+
+/* slurmdbd closes such records whenever the controller connects, so this only checks that it has. */
+int show_runaway_jobs(struct manager *manager, char *const *words, uint32_t count, struct error *err)
+{
+    const struct configuration *configuration = manager->database.configuration;
+    AUTO(history_filter_value) struct history_filter filter = { .unfinished_only = true, .without_steps = true };
+    AUTO(numbers) struct numbers open_ids = { 0 };
+    AUTO(client) struct client client = client_of(configuration);
+    AUTO(job_page_value) struct job_page held = { 0 };
+    history_add_cluster(&filter.clusters, configuration->cluster_name);
+    if (count)
+        return error_set(err, ERROR_INVALID, NULL, "Unknown condition: %s", words[0]);
+    if (database_each_job(&manager->database, &filter, note_id, &open_ids, err) < 0 ||
+        client_query_jobs(&client,
+                          &(struct job_query){ { .states = JOB_STATES_ALL }, .brief = true, .hidden_partitions = true },
+                          &held, err) < 0)
+        return -1;
+    AUTO(map) struct map known = { 0 };
+    VECTOR_EACH (struct job, job, &held.jobs)
+        map_put(&known, job->id, job);
+    uint32_t found = 0;
+    for (uint32_t index = 0; index < open_ids.count; index++) {
+        if (map_get(&known, open_ids.items[index]))
+            continue;
+        printf("Job %u is unknown to the controller; restarting slurmdbd closes its record\n", open_ids.items[index]);
+        found++;
+    }
+    if (!found)
+        fprintf(stderr, "Runaway Jobs: No runaway jobs found on cluster %s\n", configuration->cluster_name);
     return 0;
 }
 

@@ -25,6 +25,7 @@ rm -r /run/rig/state/*
 daemon start slurmctld
 await NODE_FAIL sacct -nXP -j 2 -o State
 sacct -nP -j 2 -o JobName,State
+sacctmgr show runawayjobs 2>&1
 sbatch -Q -J reused --hold --wrap true
 sacct -nXP -j 1 -o JobName
 sacct -DnXP -j 1 -o JobName

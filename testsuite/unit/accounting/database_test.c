@@ -1,0 +1,105 @@
+#include "slurmdbd/store/store.h"
+
+#include <unistd.h>
+
+#include "test.h"
+
+#define START 1704147000
+
+/* An SQLite database that is gone when the test is. */
+struct scratch {
+    char directory[32];
+    char *path;
+    struct sql *sql;
+};
+
+static struct scratch scratch_open(void)
+{
+    struct scratch scratch = { "/tmp/sluice-store-XXXXXX" };
+    ck_assert_ptr_nonnull(mkdtemp(scratch.directory));
+    scratch.path = string_format("%s/database", scratch.directory);
+    struct error err = { 0 };
+    scratch.sql = sql_open(&(struct dbd_settings){ .storage_type = "accounting_storage/sqlite",
+                                                   .storage_location = scratch.path,
+                                                   .path = "/" },
+                           &err);
+    ck_assert_msg(scratch.sql, "%s", err.message);
+    ASSERT_SUCCEEDS(schema_migrate(scratch.sql, &err), err);
+    return scratch;
+}
+
+static void scratch_cleanup(struct scratch *scratch)
+{
+    sql_free(scratch->sql);
+    unlink(scratch->path);
+    rmdir(scratch->directory);
+    free(scratch->path);
+}
+
+static void take(struct sql *sql, const struct buffer *first, const struct buffer *second)
+{
+    struct stream_batch batches[] = { { 1, 1, *first }, { 2, 1, *second } };
+    struct error err = { 0 };
+    ASSERT_SUCCEEDS(store_take_batches(sql, "c", (struct stream_position){ 7, 1 },
+                                       &(struct vector){ (void *[]){ batches, batches + 1 }, 2, 2 }, &err),
+                    err);
+}
+
+static struct buffer ended_job(void)
+{
+    AUTO(tres_list) struct vector tres = { 0 };
+    tres_set(&tres, "cpu", 3);
+    struct job_record job = { .job_id = 5,
+                              .user = "ada",
+                              .account = "lab",
+                              .state = JOB_COMPLETED,
+                              .submit_time = START,
+                              .start_time = START,
+                              .end_time = START + 200000,
+                              .allocated = tres };
+    struct buffer encoded = { 0 };
+    record_encode_nested(&encoded, STREAM_TAG_JOBS, &job_record_type, &job, 0);
+    return encoded;
+}
+
+static uint64_t cpu_seconds(struct sql *sql, int64_t since, int64_t until)
+{
+    AUTO(usage_row_list) struct vector rows = { 0 };
+    ck_assert_int_eq(store_read_usage(sql, &(struct period_query){ since, until }, START + 1000000, &rows, NULL), 0);
+    return rows.count ? tres_count(&((struct usage_row *)rows.items[0])->seconds, "cpu") : 0;
+}
+
+TEST(database, usage_is_booked_once_and_is_exact_for_any_period)
+{
+    AUTO(scratch) struct scratch scratch = scratch_open();
+    AUTO(buffer) struct buffer job = ended_job();
+    take(scratch.sql, &job, &job);
+    take(scratch.sql, &job, &job);
+    for (int64_t since = -9001; since < 210000; since += 23456)
+        for (int64_t until = since + 1; until < 230000; until += 31111)
+            ck_assert_int_eq(cpu_seconds(scratch.sql, START + since, START + until),
+                             3 * MAX(MIN(until, 200000) - MAX(since, 0), 0));
+}
+
+TEST(database, a_batch_that_cannot_be_read_is_set_aside)
+{
+    AUTO(scratch) struct scratch scratch = scratch_open();
+    AUTO(buffer) struct buffer job = ended_job();
+    take(scratch.sql, &(struct buffer){ job.data, job.length - 1 }, &job);
+    int64_t batch;
+    struct stream_position position;
+    ck_assert_int_eq(sql_get_number(scratch.sql, "SELECT batch FROM set_aside", SQL_NO_VALUES, &batch, NULL), 0);
+    ck_assert_int_eq(store_read_position(scratch.sql, "c", &position, NULL), 0);
+    ck_assert_int_eq(batch, 1);
+    ck_assert_int_eq(position.sequence, 2);
+    ck_assert_int_eq(cpu_seconds(scratch.sql, 0, 0), 600000);
+}
+
+TEST(database, a_newer_schema_is_refused)
+{
+    AUTO(scratch) struct scratch scratch = scratch_open();
+    struct error err = { 0 };
+    ASSERT_SUCCEEDS(sql_run(scratch.sql, "INSERT INTO sluice_schema VALUES (1000)", SQL_NO_VALUES, &err), err);
+    ck_assert_int_lt(schema_migrate(scratch.sql, &err), 0);
+    ASSERT_CONTAINS(err.message, "version 1000");
+}
