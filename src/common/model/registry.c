@@ -91,6 +91,11 @@ int registry_apply(struct registry *registry, const struct registry_item *item, 
         free(record);
         return error_prefix(err, "%s %s", type->name, item->key);
     }
+    struct registry_key key = record ? registry_key_of(item->entity, record) : (struct registry_key){ "" };
+    if (record && !string_equal(key.text, item->key)) {
+        record_free(type, record);
+        return error_set(err, ERROR_PROTOCOL, NULL, "%s %s is filed under another's key", type->name, item->key);
+    }
     record_free(type, registry_exchange(registry, item->entity, item->key, record));
     return 0;
 }

@@ -241,7 +241,7 @@ static void drop_unlisted(struct controller *controller, enum entity entity)
     struct accounting *accounting = controller->accounting;
     AUTO(vector) struct vector unlisted = { 0 };
     MAP_EACH (struct ledger, ledger, ledgers_of(accounting, entity))
-        if (!registry_get(&accounting->registry, entity, ledger->key))
+        if (!ledger->association && !ledger->qos)
             vector_add(&unlisted, ledger);
     VECTOR_EACH (struct ledger, ledger, &unlisted) {
         struct store_key key = store_key_of(entity, ledger->key);
@@ -260,6 +260,10 @@ void ledgers_rebuild(struct controller *controller)
     accounting->highest_association_priority = accounting->highest_qos_priority = 0;
     accounting->has_budgets = false;
     accounting->shares_time = 0;
+    MAP_EACH (struct ledger, ledger, &accounting->association_ledgers)
+        ledger->association = NULL;
+    MAP_EACH (struct ledger, ledger, &accounting->qos_ledgers)
+        ledger->qos = NULL;
 
     AUTO(vector) struct vector associations = registry_tree(&accounting->registry);
     VECTOR_EACH (const struct association, association, &associations)
