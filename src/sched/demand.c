@@ -137,13 +137,18 @@ static int read_wants(struct demand *demand, const struct job_needs *needs, stru
     return 0;
 }
 
-static void match_pools(struct gres_want *want, const struct fleet *fleet)
+/* Says whether every pool that it may draw on is used up by what it takes. */
+static bool match_pools(struct gres_want *want, const struct fleet *fleet)
 {
+    bool consumed = true;
     for (uint32_t position = 0; position < fleet->pool_kinds.count; position++) {
         const struct gres *kind = fleet->pool_kinds.items[position];
-        if (string_equal(kind->name, want->name) && (!want->type || string_equal_fold(kind->type, want->type)))
+        if (string_equal(kind->name, want->name) && (!want->type || string_equal_fold(kind->type, want->type))) {
             bitset_add(&want->kinds, position);
+            consumed &= !kind->not_consumed;
+        }
     }
+    return consumed;
 }
 
 static uint32_t narrow(uint64_t count)
@@ -367,11 +372,20 @@ enum shortage demand_least_portion(const struct demand *demand, const struct mac
     return demand_portion(demand, machine, available, tasks, demand->least_units, ret_portion);
 }
 
+/* On a busy cluster this spares most machines a closer look. */
+static bool is_plainly_short(const struct demand *demand, const struct machine *machine, const struct amount *available)
+{
+    uint64_t pooled = 0;
+    for (uint32_t part = AMOUNT_POOLS; part < machine->ledger.width; part++)
+        pooled += available->of[part];
+    return pooled < demand->least_pooled || available->of[AMOUNT_CPUS] < demand->least_cpus;
+}
+
 bool demand_offer(const struct demand *demand, const struct machine *machine, const struct amount *available,
                   struct offer *ret_offer)
 {
     struct portion portion;
-    if (available->of[AMOUNT_CPUS] < demand->least_cpus || demand_least_portion(demand, machine, available, &portion))
+    if (is_plainly_short(demand, machine, available) || demand_least_portion(demand, machine, available, &portion))
         return false;
 
     /* More tasks never take less, nor do more units, and neither crowds out the other. */
@@ -441,7 +455,8 @@ int demand_build(struct demand *demand, struct fleet *fleet, const struct job_ne
         demand->least_units = demand->unit_count;
     }
     for (struct gres_want *want = demand->wants; want < demand->wants + demand->want_count; want++)
-        match_pools(want, fleet);
+        if (match_pools(want, fleet))
+            demand->least_pooled += gres_want_count(want, demand->least_tasks, demand->least_units);
     bitset_intersect(&demand->candidates, &demand->features.nodes);
     BITSET_EACH (position, &demand->candidates)
         if (!machine_suits(&fleet->machines[position], needs))

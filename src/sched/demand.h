@@ -60,6 +60,7 @@ struct demand {
     uint64_t least_units;
     uint32_t task_step;
     uint32_t least_cpus;
+    uint64_t least_pooled;       /* of all GRES that is used up, taken together */
     struct numbers listed_tasks; /* for --distribution=arbitrary: by position */
 
     uint32_t cpus_per_task;

@@ -16,7 +16,8 @@ bool pool_has_devices(const struct gres *pool)
 
 static uint32_t pool_kind(struct fleet *fleet, const struct gres *pool)
 {
-    const struct gres *kind = gres_entry(&fleet->pool_kinds, pool->name, pool->type);
+    struct gres *kind = gres_entry(&fleet->pool_kinds, pool->name, pool->type);
+    kind->not_consumed |= pool->not_consumed;
     uint32_t position = 0;
     while (fleet->pool_kinds.items[position] != kind)
         position++;

@@ -204,6 +204,7 @@ static void look_again(struct sweep *sweep, struct watch *watch)
         supply_add(&sweep->supply, &watch->offer);
         sweep->required_missing -= required;
     }
+    sweep->search->fleet->effort += machine->ledger.held.count; /* they are seldom in the cache */
     int64_t next = ledger_next_change(&machine->ledger, &sweep->search->outlook, !watch->offering);
     if (next < TIME_NEVER)
         watch_at(sweep, watch, next);

@@ -116,7 +116,7 @@ void fit_release(struct scheduler *scheduler, struct fit *fit)
     free(fit);
 }
 
-bool fit_has_room(struct controller *controller, struct fit *fit)
+static bool find_room(struct controller *controller, struct fit *fit)
 {
     struct fleet *fleet = &controller->scheduler->fleet;
     const struct demand *demand = &fit->demand;
@@ -139,6 +139,13 @@ bool fit_has_room(struct controller *controller, struct fit *fit)
     }
     fit->roomy_at = fleet->version;
     return fit->roomy_count >= demand->min_nodes;
+}
+
+bool fit_has_room(struct controller *controller, struct fit *fit)
+{
+    bool has_room = find_room(controller, fit);
+    fit->full_at = has_room ? 0 : controller->scheduler->fleet.version;
+    return has_room;
 }
 
 const char *fit_outage(struct controller *controller, struct fit *fit)

@@ -149,6 +149,7 @@ void line_review(struct controller *controller, struct line *line)
         scheduler->settings.preemption.by_qos &&
         (list_text_contains_fold(controller->configuration->preempt_mode, "WITHIN") ||
          list_text_contains_fold(accounting_qos_preemption(controller, line->needs.qos).mode, "WITHIN"));
+    line->may_preempt = preemption_open_to(controller, line);
     weigh(controller, line);
     scheduler->fleet.effort += EFFORT_OF_REVIEW;
 }

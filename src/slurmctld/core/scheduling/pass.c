@@ -240,9 +240,7 @@ static enum outcome take_turn(struct controller *controller, struct line *line, 
     if (controller->scheduler->fleet.effort >= effort_limit)
         return OUTCOME_UNDECIDED;
     enum outcome outcome = try_line(controller, line, effort_limit);
-    return outcome == OUTCOME_WAITS && preemption_open_to(controller, line)
-               ? try_preempting(controller, line, effort_limit)
-               : outcome;
+    return outcome == OUTCOME_WAITS && line->may_preempt ? try_preempting(controller, line, effort_limit) : outcome;
 }
 
 /* Without backfill, a job that waits for nodes keeps all behind it off its partition's nodes. */
@@ -252,6 +250,13 @@ static void close_lane(struct controller *controller, struct line *line)
         return;
     line->lane->closed = controller->scheduler->has_closed_nodes = true;
     bitset_unite(&controller->scheduler->closed_nodes, &line->lane->partition->members);
+}
+
+static bool is_hopeless(const struct scheduler *scheduler, const struct line *line)
+{
+    if (!scheduler->settings.backfill)
+        return line->lane->closed && !line->needs.reservation;
+    return line->fit->full_at == scheduler->fleet.version && !line->preferred_fit && !line->may_preempt;
 }
 
 static void begin_pass(struct controller *controller)
@@ -283,7 +288,7 @@ void pass_work(struct controller *controller)
         begin_pass(controller);
     for (uint32_t position = queue_position(scheduler, &scheduler->pass_cursor); position < scheduler->order.count;) {
         struct line *line = scheduler->order.items[position++];
-        if (line->lane->closed && !line->needs.reservation)
+        if (is_hopeless(scheduler, line))
             continue;
         scheduler->pass_cursor = line->rank;
         controller->counters.shapes_considered++;

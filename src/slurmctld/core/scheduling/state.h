@@ -26,6 +26,7 @@ struct rank {
 
 /* A demand, and what is known of where it fits. All lines that ask the same of the same partition share one. */
 struct fit {
+    uint64_t full_at; /* a version of the fleet at which it had no room */
     struct demand demand;
     struct buffer key;
     uint32_t references;
@@ -68,12 +69,15 @@ struct lane {
 
 /* The jobs of one shape in one partition. Only the first is ever tried: what keeps it waiting keeps them all. */
 struct line {
-    struct scheduler_shape *group;
+    /* A pass dismisses most lines by these alone, so they lie together. */
     struct lane *lane;
-    struct job_needs needs; /* a shallow copy, with this partition's defaults */
     struct fit *fit;
     struct fit *preferred_fit; /* for --prefer, or NULL */
-    struct vector tres;        /* of struct tres: the least that a job takes */
+    bool may_preempt;          /* as of its standing */
+
+    struct scheduler_shape *group;
+    struct job_needs needs; /* a shallow copy, with this partition's defaults */
+    struct vector tres;     /* of struct tres: the least that a job takes */
     struct license_use *licenses;
     uint32_t license_count;
     bool lacks_license;
