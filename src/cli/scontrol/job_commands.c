@@ -8,6 +8,8 @@
 #include "common/base/identity.h"
 #include "common/net/job_client.h"
 
+#define UNKNOWN_KEY_MESSAGE "Update of this parameter is not supported: "
+
 static int report_refusal(const struct job_refusal *refusal)
 {
     struct error err = { 0 };
@@ -24,8 +26,15 @@ static int act(struct console *console, const struct job_action *action)
     if (client_act_on_jobs(console_client(console), action, &reply, &err) < 0)
         return output_failure("slurm_update error", &err);
     int status = 0;
-    VECTOR_EACH (const struct job_refusal, refusal, &reply.refusals)
+    VECTOR_EACH (const struct job_refusal, refusal, &reply.refusals) {
+        const char *key = string_after(refusal->failure.message, UNKNOWN_KEY_MESSAGE);
+        if (key) { /* it is no fault of any one job */
+            complain(UNKNOWN_KEY_MESSAGE "%s=%s", key, string_or(settings_find(&action->settings, key), ""));
+            log_hint(refusal->failure.hint);
+            return complain("Request aborted");
+        }
         status |= report_refusal(refusal);
+    }
     if (!status && !reply.done_count && action->filter.names.count)
         return complain("Job name \"%s\" not found", (const char *)action->filter.names.items[0]);
     return status;

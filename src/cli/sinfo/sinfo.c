@@ -282,6 +282,15 @@ static void print_view(const struct options *options, struct layout *layout, con
     output_flush(&out);
 }
 
+/* Exporters expect "gpu:0" of a node that has none. */
+static void count_absent_gres(struct cluster_view *view, const char *types)
+{
+    AUTO(strings) struct vector names = strings_split(types, ",");
+    VECTOR_EACH (struct node, node, &view->nodes)
+        for (uint32_t index = 0; !node->pools.count && index < names.count; index++)
+            gres_entry(&node->allocated_gres, names.items[index], NULL);
+}
+
 static int list_cluster(const struct options *options, struct layout *layout, const struct configuration *cluster)
 {
     struct error err = { 0 };
@@ -291,6 +300,7 @@ static int list_cluster(const struct options *options, struct layout *layout, co
     AUTO(cluster_view_value) struct cluster_view view = { 0 };
     if (client_call(&client, &message_cluster_query, &options->query, &view, &err) < 0)
         return output_failure(err.code == ERROR_ACCESS_DENIED ? "slurm_load_node" : "slurm_load_partitions", &err);
+    count_absent_gres(&view, cluster->gres_types);
     log_verbose("%u nodes in %u partitions", view.nodes.count, view.partitions.count);
     print_view(options, layout, &view, options->clusters ? cluster->cluster_name : NULL);
     return 0;
@@ -342,7 +352,7 @@ static int plan_layout(struct options *options, struct layout *layout, struct er
     }
     (options->named_fields ? listing_parse_long : listing_parse_short)(
         &layout->listing, &node_columns, options->format ? options->format : standard_format(options));
-    const char *keys = string_or(options->sort, options->each_node ? "N,R" : options->reasons ? "E" : "#P,-t");
+    const char *keys = string_or(options->sort, options->each_node ? "N,R" : "#P,-t");
     layout->within_partitions = string_after(keys, "#P") || string_after(keys, "#R");
     if (sort_order_parse(&layout->order, &node_columns, keys, err) < 0)
         return -1;

@@ -103,6 +103,7 @@ struct options {
     const char *sort;
     bool named_fields;
     bool ids_may_follow; /* -j and -s take theirs as the next word too */
+    bool names_tasks;
     bool each_task;
     bool each_partition;
     bool by_start;
@@ -216,6 +217,8 @@ static int read_options(struct options *options, int argc, char **argv, struct e
         if (add_ids(options, operand, err) < 0)
             return -1;
     }
+    VECTOR_EACH (const struct job_selector, selector, &options->query.filter.selectors)
+        options->names_tasks |= selector->tasks.count > 0;
     if (options->by_start && !options->query.filter.states)
         options->query.filter.states = JOB_STATE_BIT(JOB_PENDING);
     if (options->verbose)
@@ -291,7 +294,8 @@ static void print_page(const struct options *options, const struct job_page *pag
     if (!options->no_header)
         listing_add_header(listing, &out);
     for (const struct row *row = rows; row < rows + records->count; row++) {
-        if (!steps && options->each_task && row_job(row)->array_tasks.count)
+        uint32_t tasks = steps ? 0 : index_set_count(&row_job(row)->array_tasks);
+        if (tasks && (options->each_task || (options->names_tasks && tasks == 1)))
             add_each_task(listing, &out, row);
         else
             listing_add_row(listing, &out, row);
@@ -311,6 +315,9 @@ static int list_cluster(const struct options *options, const struct configuratio
         !(options->query.steps && err.code == ERROR_INVALID_JOB))
         return output_failure(options->query.steps ? "slurm_get_job_steps error" : "slurm_load_jobs error", &err);
     log_verbose("%u jobs and %u steps from cluster %s", page.jobs.count, page.steps.count, cluster->cluster_name);
+    if (options->names_tasks) /* the limit is the whole array's, and not that of the tasks that were named */
+        VECTOR_EACH (struct job, job, &page.jobs)
+            job->array_throttle = 0;
     if (options->each_partition)
         split_by_partition(&page.jobs, &options->query.filter.partitions);
     print_page(options, &page, cluster->cluster_name, listing, order);
