@@ -40,7 +40,7 @@ include etc/Makemodule.am
 
 EXTRA_DIST += .clang-format .clang-tidy contribs/containers contribs/hello.sh contribs/install-deps contribs/make-debs \
 	contribs/packaging contribs/quickstart \
-	testsuite/e2e testsuite/lint testsuite/rig testsuite/run testsuite/slow
+	testsuite/bench/million-jobs testsuite/e2e testsuite/lint testsuite/rig testsuite/run testsuite/slow
 
 # For clang-tidy.
 print-compile-flags:

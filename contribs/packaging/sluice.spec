@@ -37,4 +37,5 @@ install -Dm644 %{buildroot}%{_datadir}/sluice/logrotate %{buildroot}%{_sysconfdi
 %{_unitdir}/*.service
 %{_sysusersdir}/sluice.conf
 %{_tmpfilesdir}/sluice.conf
+%{_datadir}/sluice
 %config(noreplace) %{_sysconfdir}/logrotate.d/sluice

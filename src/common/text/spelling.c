@@ -36,7 +36,7 @@ void spelling_offer(struct spelling *spelling, const char *name)
     if (word_length > LENGTH_MAX || name_length > LENGTH_MAX)
         return;
     size_t distance = edit_distance(spelling->word, word_length, name, name_length);
-    if (distance <= MIN(1 + word_length / 5, 3) && (!spelling->nearest || distance < spelling->distance)) {
+    if (distance <= MIN(1 + word_length / 6, 3) && (!spelling->nearest || distance < spelling->distance)) {
         spelling->nearest = name;
         spelling->distance = distance;
     }

@@ -239,6 +239,18 @@ static int superseded(const struct store *store, struct error *err)
     return error_set(err, ERROR_STANDBY, NULL, "another controller is taking over %s", store->options.disk->path);
 }
 
+/* Had this process been paused for long, another could have begun the same epoch, and a snapshot have freed the name of
+ * its first segment again. That one has then left a later segment, of this epoch or of a higher one. */
+static int check_sole_owner(const struct store *store, struct error *err)
+{
+    struct vector files = { 0 };
+    bool alone = replay_open_files(store->options.disk, &files, err) == 0 && highest_epoch(&files) == store->epoch;
+    VECTOR_EACH (const struct state_file, file, &files)
+        alone &= file->is_snapshot || file->epoch < store->epoch || !file->number;
+    state_files_free(store->options.disk, &files);
+    return alone ? 0 : superseded(store, err);
+}
+
 static int take_over(struct store *store, struct error *err)
 {
     struct disk *disk = store->options.disk;
@@ -268,10 +280,7 @@ static int take_over(struct store *store, struct error *err)
         return -1;
     index_blobs_of_batch(store, &last_batch, store->segment->size - last_batch.length);
 
-    /* Had this process been paused for long, its epoch could have come and gone, and left the name free again. */
-    if (find_present_epoch(disk, &present, err) < 0 || present != store->epoch)
-        return superseded(store, err);
-    return store_check_fence(store, err);
+    return check_sole_owner(store, err) < 0 ? -1 : store_check_fence(store, err);
 }
 
 struct store *store_open(const struct store_options *options, struct error *err)
