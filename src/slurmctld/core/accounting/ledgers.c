@@ -212,6 +212,8 @@ static void place_association(struct controller *controller, const struct associ
     struct registry_key above = association_key(
         association->cluster, association->user ? association->account : association->parent, NULL, NULL);
     struct ledger *parent = map_get_text(&accounting->association_ledgers, above.text);
+    if (parent && !parent->association) /* it has been removed, and its ledger is about to be */
+        parent = NULL;
     bool has_moved = ledger->parent && ledger->parent != parent;
     if (has_moved)
         count_in_ancestors(controller, ledger, -1);
