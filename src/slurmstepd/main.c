@@ -1,6 +1,7 @@
 /* slurmstepd's start and exit. stepd_messages.h has its contract with slurmd. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -85,6 +86,14 @@ static int append_to_claim(const void *bytes, size_t length, struct error *err)
                                                                        : 0;
 }
 
+static void lock_memory(const char *parameters)
+{
+    bool future = list_text_contains_fold(parameters, "slurmstepd_memlock_all");
+    if ((future || list_text_contains_fold(parameters, "slurmstepd_memlock")) &&
+        mlockall(MCL_CURRENT | (future ? MCL_FUTURE : 0)) < 0)
+        log_warning("cannot lock slurmstepd in memory: %s", strerror(errno));
+}
+
 int main(int argc, char **argv)
 {
     struct stepd *stepd = &the_stepd;
@@ -95,6 +104,7 @@ int main(int argc, char **argv)
         log_fatal_failure(&err);
     fcntl(STEPD_DESCRIPTOR_CLAIM, F_SETFD, FD_CLOEXEC);
     fcntl(STEPD_DESCRIPTOR_LISTENER, F_SETFD, FD_CLOEXEC);
+    lock_memory(stepd->configuration->launch_parameters);
     stepd->loop = uv_default_loop();
     const struct job_needs *needs = stepd->job->needs;
     stepd->user = (struct identity){ needs->uid,        needs->gid,         needs->user_name,   needs->group_name,

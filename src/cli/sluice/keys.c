@@ -25,6 +25,8 @@ static void print_key(const struct key *key)
     AUTO(buffer) struct buffer text = { 0 };
     for (const char *const *choice = key->choices; choice && *choice; choice++)
         buffer_format(&text, "%s%s%s", choice == key->choices ? "One of " : "", *choice, choice[1] ? ", " : ". ");
+    if (key->items)
+        buffer_format(&text, "Any of %s. ", key->items);
     if (key->unit)
         buffer_format(&text, "In %s. ", key->unit);
     if (key->initial)

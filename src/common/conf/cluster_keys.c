@@ -29,8 +29,10 @@ static const struct key keys[] = {
         .note = "use auth/munge"),
     ROW("AuthInfo", KEY_STRING, auth_info),
     ROW("AuthAltTypes", KEY_PLUGIN, auth_alternatives, CHOICES("auth/jwt")),
-    ROW("AuthAltParameters", KEY_STRING, auth_alternative_parameters),
-    ROW("CommunicationParameters", KEY_STRING, communication_parameters),
+    ROW("AuthAltParameters", KEY_STRING, auth_alternative_parameters,
+        .items = "disable_token_creation,jwks,jwt_key,max_token_lifespan,userclaimfield"),
+    ROW("CommunicationParameters", KEY_STRING, communication_parameters,
+        .items = "NoCtldInAddrAny,NoInAddrAny,disable_http"),
     ROW("MessageTimeout", KEY_NUMBER, message_timeout_seconds, .initial = "10", .unit = "sec"),
     ROW("TLSType", KEY_PLUGIN, tls_type, .initial = "tls/none", CHOICES("tls/none", "tls/s2n")),
     ROW("TLSParameters", KEY_STRING, tls_parameters),
@@ -50,7 +52,9 @@ static const struct key keys[] = {
     ROW("TmpFS", KEY_STRING, tmp_directory, .initial = "/tmp"),
 
     /* The controller */
-    ROW("SlurmctldParameters", KEY_STRING, controller_parameters),
+    ROW("SlurmctldParameters", KEY_STRING, controller_parameters,
+        .items = "allow_user_reboot,automatic_partitions,enable_configless,idle_on_node_suspend,"
+                 "node_reg_mem_percent,rl_bucket_size,rl_refill_period,rl_refill_rate"),
     ROW("SlurmctldTimeout", KEY_NUMBER, controller_timeout_seconds, .initial = "120", .unit = "sec"),
     ROW("SlurmctldPrimaryOnProg", KEY_STRING, primary_on_program),
     ROW("SlurmctldPrimaryOffProg", KEY_STRING, primary_off_program),
@@ -71,14 +75,15 @@ static const struct key keys[] = {
         CHOICES("lua", "job_submit/lua", "all_partitions", "job_submit/all_partitions", "require_timelimit",
                 "job_submit/require_timelimit"),
         .support = SUPPORT_REFUSED, .note = "write the rule in job_submit.lua"),
-    ROW("DependencyParameters", KEY_STRING, dependency_parameters),
+    ROW("DependencyParameters", KEY_STRING, dependency_parameters, .items = "kill_invalid_depend"),
     ROW("DisableRootJobs", KEY_BOOL, disable_root_jobs),
     ROW("EnforcePartLimits", KEY_STRING, enforce_partition_limits, .initial = "NO"),
     ROW("OverTimeLimit", KEY_NUMBER, over_time_limit_minutes, .unit = "min"),
-    ROW("ScronParameters", KEY_STRING, scron_parameters),
+    ROW("ScronParameters", KEY_STRING, scron_parameters, .items = "enable"),
 
     /* Nodes */
-    ROW("SlurmdParameters", KEY_STRING, node_parameters),
+    ROW("SlurmdParameters", KEY_STRING, node_parameters,
+        .items = "config_overrides,l3cache_as_socket,numa_node_as_socket"),
     ROW("SlurmdTimeout", KEY_NUMBER, node_timeout_seconds, .initial = "300", .unit = "sec"),
     ROW("ReturnToService", KEY_NUMBER, return_to_service),
     ROW("FastSchedule", KEY_NUMBER, fast_schedule, .initial = "1"),
@@ -103,7 +108,10 @@ static const struct key keys[] = {
     /* Scheduling */
     ROW("SchedulerType", KEY_PLUGIN, scheduler_type, .initial = "sched/backfill",
         CHOICES("sched/backfill", "sched/builtin")),
-    ROW("SchedulerParameters", KEY_STRING, scheduler_parameters),
+    ROW("SchedulerParameters", KEY_STRING, scheduler_parameters,
+        .items = "bf_job_part_count_reserve,bf_min_age_reserve,bf_min_prio_reserve,bf_window,enable_user_top,"
+                 "extra_constraints,kill_invalid_depend,max_script_size,max_switch_wait,"
+                 "priority_weight_brevity"),
     ROW("SelectType", KEY_PLUGIN, select_type, .initial = "select/cons_tres",
         CHOICES("select/cons_tres", "select/cons_res", "select/linear"), .support = SUPPORT_REFUSED,
         .note = "use select/cons_tres"),
@@ -122,7 +130,7 @@ static const struct key keys[] = {
         CHOICES("preempt/none", "preempt/partition_prio", "preempt/qos")),
     ROW("PreemptMode", KEY_STRING, preempt_mode, .initial = "OFF"),
     ROW("PreemptExemptTime", KEY_STRING, preempt_exempt_time),
-    ROW("PreemptParameters", KEY_STRING, preempt_parameters),
+    ROW("PreemptParameters", KEY_STRING, preempt_parameters, .items = "send_user_signal"),
     ROW("ResvOverRun", KEY_NUMBER, reservation_over_run_minutes, .unit = "min"),
     ROW("PriorityType", KEY_PLUGIN, priority_type, .initial = "priority/multifactor",
         CHOICES("priority/multifactor", "priority/basic")),
@@ -149,7 +157,8 @@ static const struct key keys[] = {
         CHOICES("task/none", "task/affinity", "task/cgroup"), .support = SUPPORT_REFUSED,
         .note = "use task/cgroup and task/affinity"),
     ROW("TaskPluginParam", KEY_STRING, task_parameters),
-    ROW("LaunchParameters", KEY_STRING, launch_parameters),
+    ROW("LaunchParameters", KEY_STRING, launch_parameters,
+        .items = "slurmstepd_memlock,slurmstepd_memlock_all,use_interactive_step"),
     ROW("MpiDefault", KEY_STRING, mpi_default, .initial = "none"),
     ROW("KillWait", KEY_NUMBER, kill_wait_seconds, .initial = "30", .unit = "sec"),
     ROW("KillOnBadExit", KEY_BOOL, kill_on_bad_exit),
@@ -162,7 +171,7 @@ static const struct key keys[] = {
     ROW("VSizeFactor", KEY_NUMBER, virtual_size_percent, .unit = "percent"),
     ROW("InteractiveStepOptions", KEY_STRING, interactive_step_options,
         .initial = "--interactive --preserve-env --pty $SHELL"),
-    ROW("BcastParameters", KEY_STRING, broadcast_parameters),
+    ROW("BcastParameters", KEY_STRING, broadcast_parameters, .items = "DestDir"),
 
     /* Site programs */
     ROW("Prolog", KEY_LIST, prologs),

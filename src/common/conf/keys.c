@@ -178,6 +178,16 @@ static bool switched_off(const char *value)
     return !*value || list_text_contains_fold("none,no,off,false,0", without_prefix(value));
 }
 
+static void report_idle_items(const struct key *key, const char *value, struct key_source source)
+{
+    AUTO(strings) struct vector items = strings_split(value, ",");
+    VECTOR_EACH (char, item, &items) {
+        item[strcspn(item, "=")] = '\0';
+        if (!list_text_contains_fold(key->items, item))
+            key_source_report(source, SUPPORT_NO_EFFECT, NULL, "%s: %s has no effect here", key->name, item);
+    }
+}
+
 int keys_apply(const struct key_table *table, void *target, const struct setting *setting, struct key_source source,
                struct error *err)
 {
@@ -198,6 +208,8 @@ int keys_apply(const struct key_table *table, void *target, const struct setting
     else if (parse_value(key, member, value, source, err) < 0)
         return error_prefix(err, "%s", key->name);
 
+    if (key->items && operation != '-')
+        report_idle_items(key, value, source);
     if (key->support == SUPPORT_IMPLEMENTED || key->kind == KEY_PLUGIN ||
         (key->support != SUPPORT_NO_EFFECT && switched_off(value)))
         return 0;

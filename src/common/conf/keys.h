@@ -32,6 +32,7 @@ struct key {
     const char *old_names;      /* comma-separated */
     const char *unit;           /* shown after a number */
     const char *const *choices; /* ends with NULL */
+    const char *items;          /* of a value such as "a,b=1", those that are carried out; comma-separated */
     /* Of the key, unless it is set to nothing, none, no or 0; for a plugin, of names that are not among the choices. */
     enum support support;
     const char *note; /* why, or what to use instead */

@@ -8,6 +8,8 @@
 #include "common/net/socket.h"
 
 #define STRANGERS_MAX 4096
+#define MUNGE_BACKLOG_MAX 256
+#define MUNGE_BREATHER_MS 5
 #define MUNGE_THREADS 4
 #define COMPLAINT_INTERVAL_MS 1000
 
@@ -80,6 +82,9 @@ static void on_accepted(void *context, int socket)
                                    .address = socket_peer_address(socket),
                                    .link = link_accept(&options, socket) };
     list_append(&gate->strangers, &stranger->place);
+    /* When a whole cluster connects at once, accepting faster than MUNGE checks would turn away honest peers. */
+    if (worker_backlog(gate->munge) > MIN(MUNGE_BACKLOG_MAX, gate->stranger_limit / 2))
+        listener_pause(gate->listener, MUNGE_BREATHER_MS);
 }
 
 struct gate *gate_new(const struct gate_options *options, int socket)

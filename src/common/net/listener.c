@@ -16,12 +16,10 @@ struct listener {
     void *context;
 };
 
-static void start_accepting(uv_timer_t *breather);
-
 static void on_readable(uv_poll_t *poll, int status, int events)
 {
     struct listener *listener = poll->data;
-    for (int count = 0; count < ACCEPTS_PER_TURN && listener->socket >= 0; count++) {
+    for (int count = 0; count < ACCEPTS_PER_TURN && uv_is_active((uv_handle_t *)poll); count++) {
         int connection = socket_accept(listener->socket);
         if (connection >= 0) {
             listener->accepted(listener->context, connection);
@@ -29,9 +27,7 @@ static void on_readable(uv_poll_t *poll, int status, int events)
             return;
         } else if (errno != ECONNABORTED && errno != EINTR) {
             log_error("cannot accept a connection: %s", strerror(errno));
-            uv_poll_stop(poll);
-            uv_timer_start(&listener->breather, start_accepting, BREATHER_MS, 0);
-            return;
+            listener_pause(listener, BREATHER_MS);
         }
     }
 }
@@ -40,6 +36,12 @@ static void start_accepting(uv_timer_t *breather)
 {
     struct listener *listener = breather->data;
     uv_poll_start(&listener->poll, UV_READABLE, on_readable);
+}
+
+void listener_pause(struct listener *listener, uint32_t duration_ms)
+{
+    uv_poll_stop(&listener->poll);
+    uv_timer_start(&listener->breather, start_accepting, duration_ms, 0);
 }
 
 struct listener *listener_new(uv_loop_t *loop, int socket, void (*accepted)(void *context, int connection),

@@ -9,4 +9,6 @@ struct listener;
  * spinning. */
 struct listener *listener_new(uv_loop_t *loop, int socket, void (*accepted)(void *context, int connection),
                               void *context);
+/* Leaves new connections in the kernel's queue for a while. */
+void listener_pause(struct listener *listener, uint32_t duration_ms);
 void listener_free(struct listener *listener); /* accepts NULL */

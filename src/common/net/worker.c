@@ -120,6 +120,11 @@ void worker_submit(struct worker *worker, void (*work)(void *context), void (*do
         start_thread(worker);
 }
 
+uint32_t worker_backlog(const struct worker *worker)
+{
+    return worker->outstanding;
+}
+
 static void release(uv_handle_t *wakeup)
 {
     struct worker *worker = wakeup->data;

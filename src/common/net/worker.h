@@ -15,3 +15,5 @@ void worker_free(struct worker *worker);
 /* Calls work(context) on a thread, in order of submission, and then done(context) on the loop. With `worker` NULL, it
  * calls both at once. */
 void worker_submit(struct worker *worker, void (*work)(void *context), void (*done)(void *context), void *context);
+/* How much of what was submitted has not yet been reported done. */
+uint32_t worker_backlog(const struct worker *worker);

@@ -59,3 +59,13 @@ TEST(configuration, what_is_not_carried_out_is_a_finding)
     ck_assert_int_lt(findings_enforce(&unsafe->findings, &err), 0);
     ASSERT_CONTAINS(err.message, "slurm.conf:2: JobContainerType is not supported");
 }
+
+TEST(configuration, a_parameter_that_does_nothing_is_named)
+{
+    AUTO(configuration)
+    struct configuration *tuned =
+        parse("SlurmctldHost=head\nSchedulerParameters=BF_Window=60,bf_max_job_user=5\n", NULL);
+    ck_assert_uint_eq(tuned->findings.count, 1);
+    const struct finding *finding = tuned->findings.items[0];
+    ck_assert_str_eq(finding->text, "SchedulerParameters: bf_max_job_user has no effect here");
+}
