@@ -120,10 +120,8 @@ void check_directories(struct checkup *checkup)
     if (!node)
         return;
     AUTO(memory) char *spool = configuration_node_path(configuration->spool_directory, node->name, node->hostname);
-    AUTO(memory)
-    char *log =
-        configuration->node_log_file ? configuration_node_path(configuration->node_log_file, node->name, node->hostname)
-                                     : NULL;
+    const char *log_pattern = configuration->node_log_file;
+    AUTO(memory) char *log = log_pattern ? configuration_node_path(log_pattern, node->name, node->hostname) : NULL;
     check_directory(checkup, "SlurmdSpoolDir", spool, configuration->slurmd_user, true);
     check_log(checkup, "SlurmdLogFile", log, configuration->slurmd_user);
 }
