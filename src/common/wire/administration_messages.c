@@ -1,4 +1,4 @@
-#include "../../lead/src/common/wire/administration_messages.h"
+#include "common/wire/administration_messages.h"
 
 static const struct field trigger_fields[] = {
     FIELD(trigger, 1, id),       FIELD(trigger, 2, uid),       FIELD(trigger, 3, events),
