@@ -33,9 +33,11 @@ install -Dm644 %{buildroot}%{_datadir}/sluice/logrotate %{buildroot}%{_sysconfdi
 %{_sbindir}/*
 %{_mandir}/man?/*
 %{_datadir}/sluice
+%{_datadir}/doc/sluice
 %{_datadir}/bash-completion/completions/*
 %{_unitdir}/*.service
 %{_sysusersdir}/sluice.conf
 %{_tmpfilesdir}/sluice.conf
 %{_datadir}/sluice
+%{_datadir}/doc/sluice
 %config(noreplace) %{_sysconfdir}/logrotate.d/sluice
