@@ -102,6 +102,7 @@ static void register_node(void *context)
                                               .instance_id = (char *)options->instance_id,
                                               .instance_type = (char *)options->instance_type };
     registration.report.start_time = slurmd->start_time;
+    registration.report.run = slurmd->run;
     registration.report.incarnation = spool_incarnation(slurmd->spool);
     slurmd->welcomed = false;
     uv_timer_stop(&slurmd->heartbeat);

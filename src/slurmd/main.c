@@ -208,6 +208,7 @@ static int start(struct error *err)
         log_warning("cannot lock slurmd in memory: %s", strerror(errno));
 
     slurmd.start_time = clock_wall_ms() / 1000;
+    slurmd.run = random_identifier();
     slurmd.loop = uv_default_loop();
     slurmd.worker = worker_new(slurmd.loop, 1);
     slurmd.names = worker_new(slurmd.loop, LOOKUP_THREADS);

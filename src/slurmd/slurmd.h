@@ -46,6 +46,7 @@ struct slurmd {
     struct vector cgroup_settings;
     char *cgroup_home;
     int64_t start_time;
+    uint64_t run;
 
     struct spool *spool;
     struct list attempts; /* of struct attempt */

@@ -45,6 +45,7 @@ static const struct field node_report_fields[] = {
     FIELD(node_report, 13, boot_time),
     FIELD(node_report, 14, start_time),
     FIELD(node_report, 15, incarnation),
+    FIELD(node_report, 16, run),
 };
 DEFINE_RECORD(node_report);
 

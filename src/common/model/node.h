@@ -49,6 +49,7 @@ struct node_report {
     int64_t start_time; /* of slurmd */
     /* Changes with each boot and each new spool. What was launched under another is gone, and is never sent again. */
     uint64_t incarnation;
+    uint64_t run; /* new at each start of slurmd, as two can fall in one second */
 };
 DECLARE_RECORD(node_report);
 

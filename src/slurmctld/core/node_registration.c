@@ -180,7 +180,7 @@ static void take_report(struct controller *controller, struct node_entry *entry,
     struct node *node = &entry->node;
     AUTO(node_report_value) struct node_report before = node->report;
     node->report = STEAL(registration->report);
-    bool restarted = before.start_time != node->report.start_time || before.incarnation != node->report.incarnation;
+    bool restarted = before.run != node->report.run || before.incarnation != node->report.incarnation;
     bool rebooted =
         (registration->rebooted && restarted) || (before.incarnation != node->report.incarnation &&
                                                   node->report.boot_time > before.boot_time + BOOT_TIME_JITTER_SECONDS);
