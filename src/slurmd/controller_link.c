@@ -1,16 +1,17 @@
 /* The one link to the controller. Each time that it comes up, the node registers and then reports all that is due. */
 #include "common/base/clock.h"
-#include "slurmd/attempts.h"
 #include "slurmd/hardware.h"
+#include "slurmd/slurmd.h"
 
 #define HEARTBEAT_INTERVAL_MAX_MS 30000
 #define REGISTRATION_RETRY_MS 5000
 
-void controller_link_report(struct slurmd *slurmd, const struct message_type *type, const void *body,
-                            uplink_answered *answered, void *context)
+void machine_call(struct node_core *core, const struct message_type *type, const void *body, report_answered *answered,
+                  void *context)
 {
-    if (slurmd->welcomed && uplink_link(slurmd->uplink))
-        uplink_call(slurmd->uplink, type, body, answered, context);
+    struct uplink *uplink = slurmd_of(core)->uplink;
+    if (uplink_link(uplink))
+        uplink_call(uplink, type, body, answered, context);
 }
 
 static void on_heartbeat_answered(void *context, void *reply, const struct error *failure)
@@ -19,17 +20,17 @@ static void on_heartbeat_answered(void *context, void *reply, const struct error
     if (!failure)
         slurmd->last_contact_time = clock_wall_ms() / 1000;
     else if (failure->code == ERROR_INVALID_NODE_NAME) /* the node was deleted, and may be defined again */
-        slurmd->welcomed = false;
+        slurmd->core.welcomed = false;
 }
 
 static void on_heartbeat_due(uv_timer_t *timer)
 {
     struct slurmd *slurmd = timer->data;
-    if (!slurmd->welcomed && uplink_link(slurmd->uplink) && slurmd->options.joining != JOINING_DYNAMIC)
+    if (!slurmd->core.welcomed && uplink_link(slurmd->uplink) && slurmd->options.joining != JOINING_DYNAMIC)
         controller_link_start(slurmd);
-    controller_link_report(slurmd, &message_node_heartbeat,
-                           &(struct node_heartbeat){ hardware_load_hundredths(), hardware_free_memory_mib() },
-                           on_heartbeat_answered, slurmd);
+    node_core_report(&slurmd->core, &message_node_heartbeat,
+                     &(struct node_heartbeat){ hardware_load_hundredths(), hardware_free_memory_mib() },
+                     on_heartbeat_answered, slurmd);
 }
 
 static void on_retry_due(uv_timer_t *timer)
@@ -65,10 +66,7 @@ static void on_welcome(void *context, void *reply, const struct error *failure)
     if (failure)
         return;
 
-    slurmd->welcomed = true;
     slurmd->options.rebooted = false;
-    slurmd->state_id = welcome->state_id;
-    slurmd->epoch = welcome->epoch;
     log_verbose("registered as %s with the controller of epoch %" PRIu64, welcome->definition.name, welcome->epoch);
     uint64_t interval_ms = slurmd->setup->configuration->node_timeout_seconds * UINT64_C(1000) / 4;
     uv_timer_start(&slurmd->heartbeat, on_heartbeat_due, 0,
@@ -76,7 +74,7 @@ static void on_welcome(void *context, void *reply, const struct error *failure)
     if (take_definition(slurmd, &welcome->definition))
         controller_link_start(slurmd);
     else
-        attempts_report_all(slurmd);
+        node_core_take_welcome(&slurmd->core, welcome);
 }
 
 static void register_node(void *context)
@@ -84,16 +82,11 @@ static void register_node(void *context)
     struct slurmd *slurmd = context;
     const struct slurmd_options *options = &slurmd->options;
     const struct node_setup *setup = slurmd->setup;
-    AUTO(step_presence_list) struct vector steps = { 0 };
-    attempts_list(slurmd, &steps);
     struct node_registration registration = { .name = options->joining == JOINING_FUTURE && !setup->defined
                                                           ? NULL
                                                           : setup->definition.name,
                                               .hostname = setup->hostname,
                                               .report = setup->report,
-                                              .steps = steps,
-                                              .state_id = slurmd->state_id,
-                                              .epoch = slurmd->epoch,
                                               .joining = options->joining,
                                               .definition = setup->definition,
                                               .future_feature = (char *)options->future_feature,
@@ -103,10 +96,10 @@ static void register_node(void *context)
                                               .instance_type = (char *)options->instance_type };
     registration.report.start_time = slurmd->start_time;
     registration.report.run = slurmd->run;
-    registration.report.incarnation = spool_incarnation(slurmd->spool);
-    slurmd->welcomed = false;
+    node_core_register(&slurmd->core, &registration);
     uv_timer_stop(&slurmd->heartbeat);
     uplink_call(slurmd->uplink, &message_node_register, &registration, on_welcome, slurmd);
+    step_presence_list_cleanup(&registration.steps);
 }
 
 static void obey(struct slurmd *slurmd, const struct node_order *order)
@@ -138,35 +131,21 @@ static void obey(struct slurmd *slurmd, const struct node_order *order)
 
 static void on_message(void *context, const struct message *message)
 {
-    static const struct message_type *const types[] = { &message_step_launch, &message_job_prepare,
-                                                        &message_job_terminate, &message_job_order,
-                                                        &message_node_order };
     struct slurmd *slurmd = context;
-    const struct message_type *type = NULL;
-    for (size_t index = 0; index < LENGTH_OF(types); index++)
-        type = types[index]->number == message->number ? types[index] : type;
-    void *body = type ? record_new(type->body) : NULL;
-    if (!type || !slurmd->welcomed || message_get(message, type, body, NULL) < 0)
-        log_error("message number %u from the controller is not understood, or out of turn", message->number);
-    else if (type == &message_step_launch)
-        attempts_launch(slurmd, body);
-    else if (type == &message_job_prepare)
-        attempts_prepare(slurmd, body);
-    else if (type == &message_job_terminate)
-        attempts_terminate(slurmd, body);
-    else if (type == &message_job_order)
-        attempts_pass_order(slurmd, body);
+    AUTO(node_order_value) struct node_order order = { 0 };
+    if (node_core_receive(&slurmd->core, message))
+        return;
+    if (slurmd->core.welcomed && message_get(message, &message_node_order, &order, NULL) == 0)
+        obey(slurmd, &order);
     else
-        obey(slurmd, body);
-    if (type)
-        record_free(type->body, body);
+        log_error("message number %u from the controller is not understood, or out of turn", message->number);
 }
 
 /* Always on a new link, so that no answer to an earlier report can come after the registration. */
 void controller_link_start(struct slurmd *slurmd)
 {
     uplink_free(slurmd->uplink);
-    slurmd->welcomed = false;
+    slurmd->core.welcomed = false;
     slurmd->uplink = uplink_new(&(struct uplink_options){
         slurmd->loop, slurmd->setup->configuration, ROLE_NODE, slurmd->worker, .drops_calls = true,
         .connected = register_node, .message = on_message, .context = slurmd });

@@ -3,7 +3,7 @@
 #include "common/daemon/program.h"
 #include "common/model/site_environment.h"
 #include "common/node/gpu_environment.h"
-#include "slurmd/attempts.h"
+#include "slurmd/slurmd.h"
 
 struct job_program {
     struct attempt *attempt;
@@ -29,16 +29,18 @@ static void add_gpus(struct vector *environment, const struct vector *devices, c
     environment_set(environment, "SLURM_JOB_GPUS", list);
 }
 
-bool job_programs_run(struct attempt *attempt, bool prolog, void (*done)(struct attempt *attempt, const char *failure))
+bool machine_run_programs(struct attempt *attempt, bool prolog,
+                          void (*done)(struct attempt *attempt, const char *failure))
 {
-    const struct node_setup *setup = attempt->slurmd->setup;
+    const struct slurmd *slurmd = slurmd_of(attempt->core);
+    const struct node_setup *setup = slurmd->setup;
     const struct configuration *configuration = setup->configuration;
     const struct vector *patterns = prolog ? &configuration->prologs : &configuration->epilogs;
     if (!patterns->count)
         return false;
 
     const struct job *job = attempt->share->job;
-    AUTO(strings) struct vector environment = node_programs_environment(attempt->slurmd);
+    AUTO(strings) struct vector environment = node_programs_environment(slurmd);
     site_environment_add_job(&environment, job, configuration->cluster_name,
                              prolog ? "prolog_slurmd" : "epilog_slurmd");
     environment_set(&environment, "SLURM_JOB_CPUS_PER_NODE", attempt->share->cpus_per_node);
@@ -47,7 +49,6 @@ bool job_programs_run(struct attempt *attempt, bool prolog, void (*done)(struct 
                                                                    : configuration->epilog_timeout_seconds,
                                                             configuration->prolog_epilog_timeout_seconds);
     struct job_program *program = memory_copy(&(struct job_program){ attempt, done }, sizeof *program);
-    program_run_each(attempt->slurmd->loop,
-                     &(struct program){ patterns, &environment, timeout_seconds, on_ended, program });
+    program_run_each(slurmd->loop, &(struct program){ patterns, &environment, timeout_seconds, on_ended, program });
     return true;
 }

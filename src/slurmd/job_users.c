@@ -1,5 +1,5 @@
 /* The groups and home of each job's user, kept for a short while so that a flood of jobs is not one of lookups. */
-#include "slurmd/attempts.h"
+#include "slurmd/slurmd.h"
 
 #define FRESH_MS 30000
 
@@ -23,13 +23,14 @@ static void on_looked_up(void *context)
     struct job_user *user = context;
     user->looking = false;
     user->looked_up_ms = uv_now(user->slurmd->loop);
-    LIST_EACH (struct attempt, attempt, &user->slurmd->attempts, link)
+    LIST_EACH (struct attempt, attempt, &user->slurmd->core.attempts, link)
         if (attempt->share)
             attempt_advance(attempt);
 }
 
-const struct identity *job_users_get(struct slurmd *slurmd, uint32_t uid, uint32_t gid)
+const struct identity *machine_find_user(struct node_core *core, uint32_t uid, uint32_t gid)
 {
+    struct slurmd *slurmd = slurmd_of(core);
     uint64_t key = (uint64_t)uid << 32 | gid;
     struct job_user *user = map_get(&slurmd->users, key);
     if (!user)

@@ -6,8 +6,8 @@
 #include "common/base/file.h"
 #include "common/node/cgroup.h"
 #include "common/text/command_line.h"
-#include "slurmd/attempts.h"
 #include "slurmd/gres_conf.h"
+#include "slurmd/slurmd.h"
 
 #define LOOKUP_THREADS 4
 
@@ -161,7 +161,7 @@ void slurmd_reconfigure(struct slurmd *self)
     for (uint32_t index = 0; same && index < before->configuration->controllers.count; index++)
         same = record_equal(&controller_host_type, before->configuration->controllers.items[index],
                             self->setup->configuration->controllers.items[index]);
-    if (!same || !self->setup->defined || !self->welcomed)
+    if (!same || !self->setup->defined || !self->core.welcomed)
         controller_link_start(self);
 }
 
@@ -220,7 +220,8 @@ static int start(struct error *err)
         visitors_open_port(&slurmd, err) < 0)
         return -1;
 
-    attempts_recover(&slurmd);
+    slurmd.core.incarnation = spool_incarnation(slurmd.spool);
+    attempts_recover(&slurmd.core, options->clean_start);
     controller_link_start(&slurmd);
     node_programs_check_health(&slurmd);
     node_programs_schedule_health_checks(&slurmd);

@@ -1,7 +1,7 @@
 /* The site's programs that concern the node itself. */
 #include "common/base/environment.h"
 #include "common/daemon/program.h"
-#include "slurmd/attempts.h"
+#include "slurmd/slurmd.h"
 
 #define UNKILLABLE_PROGRAM_TIMEOUT_SECONDS 300
 
@@ -41,7 +41,7 @@ static bool in_checked_state(const struct slurmd *slurmd)
 {
     const char *states = slurmd->setup->configuration->health_check_node_state;
     uint32_t busy_cpus = 0;
-    LIST_EACH (const struct attempt, attempt, &slurmd->attempts, link)
+    LIST_EACH (const struct attempt, attempt, &slurmd->core.attempts, link)
         busy_cpus += attempt->share ? ((const struct grant *)attempt->share->job->grants.items[0])->cpu_count : 1;
     if (!states || list_text_contains_fold(states, "ANY") || string_equal_fold(states, "CYCLE"))
         return true;

@@ -1,11 +1,12 @@
-/* When slurmstepd dies and there is no cgroup, its tasks can only be known by the environment that they started with.
- */
+/* Kills what a job has left. When slurmstepd dies and there is no cgroup, its tasks can only be known by the
+ * environment that they started with. */
 #include <dirent.h>
 #include <signal.h>
 #include <sys/stat.h>
 
 #include "common/base/file.h"
-#include "slurmd/attempts.h"
+#include "common/node/cgroup.h"
+#include "slurmd/slurmd.h"
 
 #define ENVIRONMENT_SIZE_MAX (32 << 20)
 
@@ -31,11 +32,10 @@ static bool belongs(const char *pid, uint32_t uid, const struct vector *marks)
     return true;
 }
 
-bool orphans_kill(const struct attempt *attempt)
+/* False if there was anything to kill. */
+static bool kill_orphans(const struct attempt *attempt)
 {
-    const struct node_setup *setup = attempt->slurmd->setup;
-    if (attempt->slurmd->cgroup_home)
-        return true;
+    const struct node_setup *setup = slurmd_of(attempt->core)->setup;
     AUTO(strings) struct vector marks = { 0 };
     vector_add(&marks, string_format("SLURM_JOB_ID=%u", attempt->claim.step.key.job_id));
     vector_add(&marks, string_format("SLURMD_NODENAME=%s", setup->definition.name));
@@ -51,4 +51,15 @@ bool orphans_kill(const struct attempt *attempt)
     if (processes)
         closedir(processes);
     return !found;
+}
+
+bool machine_sweep(const struct attempt *attempt)
+{
+    const char *home = slurmd_of(attempt->core)->cgroup_home;
+    return home ? cgroup_remove(home, attempt->claim.step.key, true) : !attempt->lost_a_step || kill_orphans(attempt);
+}
+
+void machine_kill_lost_step(const struct local_step *step)
+{
+    cgroup_remove(slurmd_of(step->attempt->core)->cgroup_home, step->claim.step.key, false);
 }

@@ -8,6 +8,8 @@
 #include "common/daemon/daemon.h"
 #include "common/net/uplink.h"
 #include "common/wire/stepd_messages.h"
+#include "slurmd/core/machine.h"
+#include "slurmd/spool.h"
 
 struct slurmd_options {
     struct daemon_options daemon;
@@ -38,6 +40,7 @@ struct node_setup {
 };
 
 struct slurmd {
+    struct node_core core;
     struct slurmd_options options;
     uv_loop_t *loop;
     struct worker *worker; /* MUNGE and the name service, for the link to the controller */
@@ -49,17 +52,19 @@ struct slurmd {
     uint64_t run;
 
     struct spool *spool;
-    struct list attempts; /* of struct attempt */
-    struct map users;     /* of struct job_user, by uid and gid */
+    struct map users; /* of struct job_user, by uid and gid */
     struct worker *names;
 
     struct uplink *uplink;
-    bool welcomed; /* on the present link */
-    uint64_t state_id, epoch;
     int64_t last_contact_time;
     uv_timer_t heartbeat, health_check;
     bool checking_health;
 };
+
+static inline struct slurmd *slurmd_of(const struct node_core *core)
+{
+    return CONTAINER_OF(core, struct slurmd, core);
+}
 
 /* setup.c */
 
@@ -79,9 +84,6 @@ char *configuration_copy_refresh(const struct slurmd_options *options, struct er
 /* controller_link.c */
 
 void controller_link_start(struct slurmd *slurmd);
-/* Does nothing until the node is welcomed: all that is still to be reported is reported then. */
-void controller_link_report(struct slurmd *slurmd, const struct message_type *type, const void *body,
-                            uplink_answered *answered, void *context);
 
 /* main.c */
 

@@ -2,22 +2,7 @@
  * is synced, as a reboot changes the node's incarnation and so voids all of it. */
 #pragma once
 
-#include "common/wire/stepd_messages.h"
-
-/* Stands for the attempt itself, in a marker that its Prolog has run. */
-#define STEP_OF_ATTEMPT UINT32_MAX
-
-struct claim {
-    struct step_presence step;
-    uint32_t uid;
-};
-
-enum claim_state {
-    CLAIM_HELD,      /* its slurmstepd lives */
-    CLAIM_UNUSED,    /* nothing was run */
-    CLAIM_ABANDONED, /* its slurmstepd died */
-    CLAIM_FULFILLED, /* it holds a result */
-};
+#include "slurmd/core/attempts.h"
 
 struct spool;
 

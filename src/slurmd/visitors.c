@@ -7,7 +7,7 @@
 #include "common/net/gate.h"
 #include "common/net/http.h"
 #include "common/net/socket.h"
-#include "slurmd/attempts.h"
+#include "slurmd/slurmd.h"
 
 #define RELAY_BACKLOG_MAX (1 << 20)
 #define VISITS_PER_USER_MAX 256
@@ -67,9 +67,9 @@ static bool may_visit(const struct visit *visit, const struct attempt *attempt)
 
 static int begin_visit(struct visit *visit, const struct step_key *key, struct error *err)
 {
-    LIST_EACH (const struct attempt, attempt, &port.slurmd->attempts, link) {
+    LIST_EACH (const struct attempt, attempt, &port.slurmd->core.attempts, link) {
         VECTOR_EACH (const struct local_step, step, &attempt->steps) {
-            if (!step->link || step->claim.step.key.job_id != key->job_id ||
+            if (!step->process || step->claim.step.key.job_id != key->job_id ||
                 step->claim.step.key.step_id != key->step_id)
                 continue;
             if (!may_visit(visit, attempt))
@@ -91,9 +91,9 @@ static void answer_status(const struct visit *visit, uint32_t call)
 {
     const struct slurmd *slurmd = port.slurmd;
     AUTO(vector) struct vector steps = { 0 };
-    LIST_EACH (const struct attempt, attempt, &slurmd->attempts, link)
+    LIST_EACH (const struct attempt, attempt, &slurmd->core.attempts, link)
         VECTOR_EACH (struct local_step, step, &attempt->steps)
-            if (step->link && may_visit(visit, attempt))
+            if (step->process && may_visit(visit, attempt))
                 vector_add(&steps, &step->claim.step.key);
     struct slurmd_status status = { slurmd->setup->definition.name,
                                     slurmd->setup->report,
@@ -145,7 +145,7 @@ static unsigned serve_alive(void *context, const struct http_request *request, s
 
 static unsigned serve_ready(void *context, const struct http_request *request, struct buffer *body)
 {
-    bool ready = port.slurmd->welcomed && uplink_link(port.slurmd->uplink);
+    bool ready = port.slurmd->core.welcomed && uplink_link(port.slurmd->uplink);
     if (!http_request_has_argument(request, "verbose"))
         return ready ? MHD_HTTP_NO_CONTENT : MHD_HTTP_SERVICE_UNAVAILABLE;
     buffer_format(body, "[+] listening\n[%c] registered with the controller\n", ready ? '+' : '-');

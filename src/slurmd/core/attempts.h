@@ -2,8 +2,22 @@
 #pragma once
 
 #include "common/base/identity.h"
-#include "slurmd/slurmd.h"
-#include "slurmd/spool.h"
+#include "slurmd/core/node_core.h"
+
+/* Stands for the attempt itself, in a marker that its Prolog has run. */
+#define STEP_OF_ATTEMPT UINT32_MAX
+
+struct claim {
+    struct step_presence step;
+    uint32_t uid;
+};
+
+enum claim_state {
+    CLAIM_HELD,      /* its slurmstepd lives */
+    CLAIM_UNUSED,    /* nothing was run */
+    CLAIM_ABANDONED, /* its slurmstepd died */
+    CLAIM_FULFILLED, /* it holds a result */
+};
 
 enum attempt_phase {
     ATTEMPT_NEW,
@@ -15,7 +29,7 @@ enum attempt_phase {
 
 struct attempt {
     struct list_link link;
-    struct slurmd *slurmd;
+    struct node_core *core;
     struct claim claim;      /* with STEP_OF_ATTEMPT */
     struct job_share *share; /* NULL after a restart, until the controller sends one */
     enum attempt_phase phase;
@@ -25,41 +39,45 @@ struct attempt {
     bool terminating;
     bool lost_a_step; /* so it may have processes that no slurmstepd looks after */
     uint32_t cleanup_tries;
-    uv_timer_t *retry;
+    bool sweeping; /* until attempt_sweep_again() */
 };
 
-/* A step is waiting, with `launch`; running, with `link`; or ended, with `result`, until that is acknowledged. */
+/* A step is waiting, with `launch`; running, with `process`; or ended, with `result`, until that is acknowledged. */
 struct local_step {
     struct attempt *attempt;
     struct claim claim;
     struct step_launch *launch;
     struct vector held_orders; /* of struct job_order: those that came while it waited */
-    struct link *link;
+    void *process;             /* the machine's hold on its slurmstepd */
     struct step_result *result;
     char *unkillable; /* why it has drained the node */
 };
 
 /* attempts.c */
 
-void attempts_recover(struct slurmd *slurmd);
 /* These take what they need out of their message. */
-void attempts_launch(struct slurmd *slurmd, struct step_launch *launch);
-void attempts_prepare(struct slurmd *slurmd, struct job_share *share);
-void attempts_terminate(struct slurmd *slurmd, struct job_termination *termination);
-void attempts_pass_order(struct slurmd *slurmd, const struct job_order *order);
+void attempts_launch(struct node_core *core, struct step_launch *launch);
+void attempts_prepare(struct node_core *core, struct job_share *share);
+void attempts_terminate(struct node_core *core, struct job_termination *termination);
+void attempts_pass_order(struct node_core *core, const struct job_order *order);
 
-/* Appends a struct step_presence for each attempt and each step. */
-void attempts_list(const struct slurmd *slurmd, struct vector *presences);
-void attempts_report_all(struct slurmd *slurmd);
+/* Finds what the spool holds, or with `clean_start`, ends it. */
+void attempts_recover(struct node_core *core, bool clean_start);
+void attempts_report_all(struct node_core *core);
 
 /* Does whatever has become possible. */
 void attempt_advance(struct attempt *attempt);
 void attempt_terminate(struct attempt *attempt, enum job_state verdict);
+void attempt_sweep_again(struct attempt *attempt);
+/* Forgets it and its steps, and leaves the spool as it is. */
+void attempt_free(struct attempt *attempt);
 
 /* local_steps.c */
 
 struct local_step *local_step_add(struct attempt *attempt, uint32_t step_id);
 void local_step_free(struct local_step *step);
+/* The same, and its claim leaves the spool. */
+void local_step_remove(struct local_step *step);
 void local_step_start(struct local_step *step, const struct identity *user);
 /* Finds out how a step in the spool stands. It is freed if it never began. */
 void local_step_adopt(struct local_step *step);
@@ -67,18 +85,6 @@ void local_step_order(struct local_step *step, const struct job_order *order);
 /* For a step that is still waiting. */
 void local_step_abandon(struct local_step *step, enum step_outcome outcome, const char *failure);
 void local_step_report(struct local_step *step);
-
-/* job_users.c */
-
-/* The user, if a recent lookup is at hand. If not, one is begun, and all attempts are advanced when it has ended. */
-const struct identity *job_users_get(struct slurmd *slurmd, uint32_t uid, uint32_t gid);
-
-/* job_programs.c */
-
-/* Runs each Prolog or Epilog in turn, up to the first that fails. False if there is none, and `done` is not called. */
-bool job_programs_run(struct attempt *attempt, bool prolog, void (*done)(struct attempt *attempt, const char *failure));
-
-/* orphans.c */
-
-/* Kills what a dead slurmstepd has left of the attempt. False if there was anything to kill. */
-bool orphans_kill(const struct attempt *attempt);
+/* Its slurmstepd has gone. */
+void local_step_note_exit(struct local_step *step);
+void local_step_note_unkillable(struct local_step *step, const char *reason);

@@ -1,15 +1,11 @@
-#include "slurmd/attempts.h"
-
-#include <unistd.h>
-
-#include "common/node/cgroup.h"
+#include "slurmd/core/machine.h"
 
 #define CLEANUP_RETRY_MS 20
 #define CLEANUP_TRIES_MAX 3000
 
-static struct attempt *find(const struct slurmd *slurmd, uint64_t state_id, struct step_key key)
+static struct attempt *find(const struct node_core *core, uint64_t state_id, struct step_key key)
 {
-    LIST_EACH (struct attempt, attempt, &slurmd->attempts, link) {
+    LIST_EACH (struct attempt, attempt, &core->attempts, link) {
         const struct step_presence *own = &attempt->claim.step;
         if (own->key.job_id == key.job_id && own->key.attempt == key.attempt && own->state_id == state_id)
             return attempt;
@@ -17,15 +13,15 @@ static struct attempt *find(const struct slurmd *slurmd, uint64_t state_id, stru
     return NULL;
 }
 
-static struct attempt *find_or_add(struct slurmd *slurmd, uint64_t state_id, struct step_key key, uint32_t uid)
+static struct attempt *find_or_add(struct node_core *core, uint64_t state_id, struct step_key key, uint32_t uid)
 {
-    struct attempt *attempt = find(slurmd, state_id, key);
+    struct attempt *attempt = find(core, state_id, key);
     if (attempt)
         return attempt;
     attempt = NEW(struct attempt);
-    attempt->slurmd = slurmd;
+    attempt->core = core;
     attempt->claim = (struct claim){ { { key.job_id, key.attempt, STEP_OF_ATTEMPT }, state_id }, uid };
-    list_append(&slurmd->attempts, &attempt->link);
+    list_append(&core->attempts, &attempt->link);
     return attempt;
 }
 
@@ -34,11 +30,10 @@ static bool describes_job(const struct job_share *share)
     return share->job && share->job->needs && share->job->details && share->job->grants.count;
 }
 
-static struct attempt *attempt_of_share(struct slurmd *slurmd, uint64_t state_id, const struct job_share *share)
+static struct attempt *attempt_of_share(struct node_core *core, uint64_t state_id, const struct job_share *share)
 {
     const struct job *job = share->job;
-    struct attempt *attempt =
-        find_or_add(slurmd, state_id, (struct step_key){ job->id, job->attempt }, job->needs->uid);
+    struct attempt *attempt = find_or_add(core, state_id, (struct step_key){ job->id, job->attempt }, job->needs->uid);
     if (!attempt->share)
         attempt->share = job_share_copy(share);
     return attempt;
@@ -54,16 +49,11 @@ static struct local_step *find_step(const struct attempt *attempt, uint32_t step
 
 /* The end */
 
-static void on_release_acknowledged(void *context, void *reply, const struct error *failure)
+void attempt_free(struct attempt *attempt)
 {
-    struct attempt *attempt = context;
-    if (failure)
-        return;
-    while (attempt->steps.count) /* their results went first, so these were refused as no longer of interest */
+    while (attempt->steps.count)
         local_step_free(attempt->steps.items[0]);
-    if (attempt->marked)
-        spool_remove(attempt->slurmd->spool, &attempt->claim, false);
-    list_remove(&attempt->slurmd->attempts, &attempt->link);
+    list_remove(&attempt->core->attempts, &attempt->link);
     vector_cleanup(&attempt->steps);
     job_share_free(attempt->share);
     free(attempt->prolog_failure);
@@ -71,11 +61,23 @@ static void on_release_acknowledged(void *context, void *reply, const struct err
     free(attempt);
 }
 
+static void on_release_acknowledged(void *context, void *reply, const struct error *failure)
+{
+    struct attempt *attempt = context;
+    if (failure)
+        return;
+    while (attempt->steps.count) /* their results went first, so these were refused as no longer of interest */
+        local_step_remove(attempt->steps.items[0]);
+    if (attempt->marked)
+        machine_remove_claim(attempt->core, &attempt->claim, false);
+    attempt_free(attempt);
+}
+
 static void report_release(struct attempt *attempt)
 {
     const struct step_presence *own = &attempt->claim.step;
     struct job_released released = { { own->key.job_id, own->key.attempt, 0 }, own->state_id, attempt->epilog_failure };
-    controller_link_report(attempt->slurmd, &message_job_released, &released, on_release_acknowledged, attempt);
+    node_core_report(attempt->core, &message_job_released, &released, on_release_acknowledged, attempt);
 }
 
 static void on_epilog_ended(struct attempt *attempt, const char *failure)
@@ -86,34 +88,24 @@ static void on_epilog_ended(struct attempt *attempt, const char *failure)
     report_release(attempt);
 }
 
-static void on_retry_closed(uv_handle_t *timer)
+void attempt_sweep_again(struct attempt *attempt)
 {
-    free(timer);
-}
-
-static void on_retry(uv_timer_t *timer)
-{
-    struct attempt *attempt = timer->data;
-    uv_close((uv_handle_t *)STEAL(attempt->retry), on_retry_closed);
+    attempt->sweeping = false;
     attempt_advance(attempt);
 }
 
 static bool is_swept(struct attempt *attempt)
 {
-    struct slurmd *slurmd = attempt->slurmd;
-    if ((!attempt->lost_a_step || orphans_kill(attempt)) &&
-        cgroup_remove(slurmd->cgroup_home, attempt->claim.step.key, true))
+    if (machine_sweep(attempt))
         return true;
     if (++attempt->cleanup_tries == CLEANUP_TRIES_MAX) {
         AUTO(memory) char *reason = string_format("Kill task failed (job %u)", attempt->claim.step.key.job_id);
-        controller_link_report(slurmd, &message_node_trouble, &(struct node_trouble){ FAULT_BY_HAND, reason }, NULL,
-                               NULL);
+        node_core_report(attempt->core, &message_node_trouble, &(struct node_trouble){ FAULT_BY_HAND, reason }, NULL,
+                         NULL);
         return true;
     }
-    attempt->retry = NEW(uv_timer_t);
-    uv_timer_init(slurmd->loop, attempt->retry);
-    attempt->retry->data = attempt;
-    uv_timer_start(attempt->retry, on_retry, CLEANUP_RETRY_MS, 0);
+    attempt->sweeping = true;
+    machine_sweep_later(attempt, CLEANUP_RETRY_MS);
     return false;
 }
 
@@ -122,11 +114,11 @@ static void advance_termination(struct attempt *attempt)
     VECTOR_EACH (const struct local_step, step, &attempt->steps)
         if (!step->result)
             return;
-    if (attempt->phase == ATTEMPT_IN_PROLOG || attempt->phase >= ATTEMPT_IN_EPILOG || attempt->retry ||
+    if (attempt->phase == ATTEMPT_IN_PROLOG || attempt->phase >= ATTEMPT_IN_EPILOG || attempt->sweeping ||
         !is_swept(attempt))
         return;
     attempt->phase = ATTEMPT_IN_EPILOG;
-    if (!attempt->share || !job_programs_run(attempt, false, on_epilog_ended))
+    if (!attempt->share || !machine_run_programs(attempt, false, on_epilog_ended))
         on_epilog_ended(attempt, NULL);
 }
 
@@ -145,11 +137,11 @@ void attempt_terminate(struct attempt *attempt, enum job_state verdict)
     advance_termination(attempt);
 }
 
-void attempts_terminate(struct slurmd *slurmd, struct job_termination *termination)
+void attempts_terminate(struct node_core *core, struct job_termination *termination)
 {
     attempt_terminate(describes_job(&termination->share)
-                          ? attempt_of_share(slurmd, termination->state_id, &termination->share)
-                          : find_or_add(slurmd, termination->state_id, termination->key, 0),
+                          ? attempt_of_share(core, termination->state_id, &termination->share)
+                          : find_or_add(core, termination->state_id, termination->key, 0),
                       termination->verdict);
 }
 
@@ -162,13 +154,10 @@ static void on_prolog_ended(struct attempt *attempt, const char *failure)
     if (failure) {
         attempt->prolog_failure = string_format("Prolog error (job %u: %s)", job_id, failure);
         if (!attempt->steps.count || attempt->terminating) /* else a step's result tells of it */
-            controller_link_report(attempt->slurmd, &message_node_trouble,
-                                   &(struct node_trouble){ FAULT_BY_HAND, attempt->prolog_failure, job_id }, NULL,
-                                   NULL);
+            node_core_report(attempt->core, &message_node_trouble,
+                             &(struct node_trouble){ FAULT_BY_HAND, attempt->prolog_failure, job_id }, NULL, NULL);
     } else {
-        int marker = spool_claim(attempt->slurmd->spool, &attempt->claim, NULL);
-        if ((attempt->marked = marker >= 0))
-            close(marker);
+        attempt->marked = machine_mark_attempt(attempt);
     }
     attempt_advance(attempt);
 }
@@ -180,12 +169,12 @@ void attempt_advance(struct attempt *attempt)
         return;
     }
     if (attempt->phase == ATTEMPT_NEW)
-        attempt->phase = job_programs_run(attempt, true, on_prolog_ended) ? ATTEMPT_IN_PROLOG : ATTEMPT_READY;
+        attempt->phase = machine_run_programs(attempt, true, on_prolog_ended) ? ATTEMPT_IN_PROLOG : ATTEMPT_READY;
     VECTOR_EACH (struct local_step, step, &attempt->steps) {
         if (!step->launch)
             continue;
         const struct job_needs *needs = step->launch->share.job->needs;
-        const struct identity *user = job_users_get(attempt->slurmd, needs->uid, needs->gid);
+        const struct identity *user = machine_find_user(attempt->core, needs->uid, needs->gid);
         if (attempt->prolog_failure)
             local_step_abandon(step, OUTCOME_PROLOG_FAILED, attempt->prolog_failure);
         else if (user && attempt->phase == ATTEMPT_READY)
@@ -193,19 +182,19 @@ void attempt_advance(struct attempt *attempt)
     }
 }
 
-void attempts_prepare(struct slurmd *slurmd, struct job_share *share)
+void attempts_prepare(struct node_core *core, struct job_share *share)
 {
     if (describes_job(share))
-        attempt_advance(attempt_of_share(slurmd, slurmd->state_id, share));
+        attempt_advance(attempt_of_share(core, core->state_id, share));
 }
 
-void attempts_launch(struct slurmd *slurmd, struct step_launch *launch)
+void attempts_launch(struct node_core *core, struct step_launch *launch)
 {
-    if (!launch->step || !describes_job(&launch->share) || launch->incarnation != spool_incarnation(slurmd->spool)) {
+    if (!launch->step || !describes_job(&launch->share) || launch->incarnation != core->incarnation) {
         log_error("a launch was malformed or meant for an earlier life of this node, and is passed over");
         return;
     }
-    struct attempt *attempt = attempt_of_share(slurmd, launch->state_id, &launch->share);
+    struct attempt *attempt = attempt_of_share(core, launch->state_id, &launch->share);
     if (attempt->terminating || find_step(attempt, launch->step->key.step_id))
         return;
     struct local_step *step = local_step_add(attempt, launch->step->key.step_id);
@@ -228,27 +217,18 @@ static bool concerns(const struct job_order *order, uint32_t step_id)
                                  : step_id != STEP_EXTERN && order->target != SIGNAL_BATCH_SHELL;
 }
 
-void attempts_pass_order(struct slurmd *slurmd, const struct job_order *order)
+void attempts_pass_order(struct node_core *core, const struct job_order *order)
 {
-    const struct attempt *attempt = find(slurmd, slurmd->state_id, order->key);
+    const struct attempt *attempt = find(core, core->state_id, order->key);
     if (attempt)
         VECTOR_EACH (struct local_step, step, &attempt->steps)
             if (concerns(order, step->claim.step.key.step_id))
                 local_step_order(step, order);
 }
 
-void attempts_list(const struct slurmd *slurmd, struct vector *presences)
+void attempts_report_all(struct node_core *core)
 {
-    LIST_EACH (const struct attempt, attempt, &slurmd->attempts, link) {
-        vector_add(presences, step_presence_copy(&attempt->claim.step));
-        VECTOR_EACH (const struct local_step, step, &attempt->steps)
-            vector_add(presences, step_presence_copy(&step->claim.step));
-    }
-}
-
-void attempts_report_all(struct slurmd *slurmd)
-{
-    LIST_EACH (struct attempt, attempt, &slurmd->attempts, link) {
+    LIST_EACH (struct attempt, attempt, &core->attempts, link) {
         VECTOR_EACH (struct local_step, step, &attempt->steps)
             local_step_report(step);
         if (attempt->phase == ATTEMPT_RELEASED)
@@ -256,12 +236,12 @@ void attempts_report_all(struct slurmd *slurmd)
     }
 }
 
-void attempts_recover(struct slurmd *slurmd)
+void attempts_recover(struct node_core *core, bool clean_start)
 {
     AUTO(vector) struct vector claims = { 0 };
-    spool_list(slurmd->spool, &claims);
+    machine_list_claims(core, &claims);
     VECTOR_EACH (struct claim, claim, &claims) {
-        struct attempt *attempt = find_or_add(slurmd, claim->step.state_id, claim->step.key, claim->uid);
+        struct attempt *attempt = find_or_add(core, claim->step.state_id, claim->step.key, claim->uid);
         attempt->phase = ATTEMPT_READY;
         if (claim->step.key.step_id == STEP_OF_ATTEMPT)
             attempt->marked = true;
@@ -269,7 +249,7 @@ void attempts_recover(struct slurmd *slurmd)
             local_step_adopt(local_step_add(attempt, claim->step.key.step_id));
         free(claim);
     }
-    if (slurmd->options.clean_start)
-        LIST_EACH (struct attempt, attempt, &slurmd->attempts, link)
+    if (clean_start)
+        LIST_EACH (struct attempt, attempt, &core->attempts, link)
             attempt_terminate(attempt, JOB_NODE_FAIL);
 }

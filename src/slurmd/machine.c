@@ -1,0 +1,44 @@
+/* The parts of core/machine.h that only lead to the clock, the spool or a timer. */
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "slurmd/slurmd.h"
+
+int64_t machine_time(const struct node_core *core)
+{
+    return clock_wall_ms() / 1000;
+}
+
+void machine_list_claims(const struct node_core *core, struct vector *claims)
+{
+    spool_list(slurmd_of(core)->spool, claims);
+}
+
+bool machine_mark_attempt(const struct attempt *attempt)
+{
+    AUTO(descriptor) int marker = spool_claim(slurmd_of(attempt->core)->spool, &attempt->claim, NULL);
+    return marker >= 0;
+}
+
+void machine_remove_claim(struct node_core *core, const struct claim *claim, bool untidy)
+{
+    spool_remove(slurmd_of(core)->spool, claim, untidy);
+}
+
+static void free_timer(uv_handle_t *timer)
+{
+    free(timer);
+}
+
+static void on_sweep_due(uv_timer_t *timer)
+{
+    uv_close((uv_handle_t *)timer, free_timer);
+    attempt_sweep_again(timer->data);
+}
+
+void machine_sweep_later(struct attempt *attempt, uint32_t delay_ms)
+{
+    uv_timer_t *timer = NEW(uv_timer_t);
+    uv_timer_init(slurmd_of(attempt->core)->loop, timer);
+    timer->data = attempt;
+    uv_timer_start(timer, on_sweep_due, delay_ms, 0);
+}
