@@ -1,18 +1,25 @@
 #include "common/model/file_pattern.h"
 
 #include "common/base/base.h"
-#include "common/base/file.h"
 #include "common/model/step.h"
 
 #define WIDTH_MAX 10
 #define NO_ARRAY_TASK 4294967294U /* what %a has always given outside an array */
+
+static void add_padded(struct buffer *out, int width, uint32_t number)
+{
+    if (width)
+        buffer_format(out, "%0*u", width, number);
+    else
+        buffer_add_number(out, number);
+}
 
 static void add_step(struct buffer *out, uint32_t step_id, int width)
 {
     if (step_id >= STEP_INTERACTIVE)
         step_id_format(out, step_id);
     else
-        buffer_format(out, "%0*u", width, step_id);
+        add_padded(out, width, step_id);
 }
 
 static bool convert(struct buffer *out, char letter, int width, const struct file_pattern_values *values)
@@ -24,17 +31,17 @@ static bool convert(struct buffer *out, char letter, int width, const struct fil
         buffer_add_char(out, '%');
         return true;
     case 'A':
-        buffer_format(out, "%0*u", width, job->array_id ? job->array_id : job->id);
+        add_padded(out, width, job->array_id ? job->array_id : job->id);
         return true;
     case 'a':
-        buffer_format(out, "%0*u", width, task);
+        add_padded(out, width, task);
         return true;
     case 'b':
-        buffer_format(out, "%0*u", width, task % 10);
+        add_padded(out, width, task % 10);
         return true;
     case 'J':
     case 'j':
-        buffer_format(out, "%0*u", width, job->id);
+        add_padded(out, width, job->id);
         if (letter == 'J' && values->step_id != STEP_BATCH) {
             buffer_add_char(out, '.');
             add_step(out, values->step_id, 0);
@@ -44,16 +51,16 @@ static bool convert(struct buffer *out, char letter, int width, const struct fil
         buffer_add(out, values->node);
         return values->node != NULL;
     case 'n':
-        buffer_format(out, "%0*u", width, values->node_index);
+        add_padded(out, width, values->node_index);
         return true;
     case 'r':
-        buffer_format(out, "%0*u", width, job->attempt);
+        add_padded(out, width, job->attempt);
         return true;
     case 's':
         add_step(out, values->step_id, width);
         return true;
     case 't':
-        buffer_format(out, "%0*u", width, values->task_id);
+        add_padded(out, width, values->task_id);
         return true;
     case 'u':
         buffer_add(out, job->needs->user_name);
@@ -66,23 +73,48 @@ static bool convert(struct buffer *out, char letter, int width, const struct fil
     }
 }
 
+static void add_expanded(struct buffer *out, const char *pattern, const struct file_pattern_values *values)
+{
+    char special = strchr(pattern, '\\') ? '\\' : '%';
+    for (const char *mark; (mark = strchr(pattern, special));) {
+        buffer_append(out, pattern, (size_t)(mark - pattern));
+        pattern = mark + 1;
+        if (special != '%')
+            continue;
+        int width = 0;
+        const char *letter = pattern;
+        for (; *letter >= '0' && *letter <= '9'; letter++)
+            width = MIN(10 * width + *letter - '0', WIDTH_MAX);
+        if (convert(out, *letter, width, values))
+            pattern = letter + 1;
+        else
+            buffer_add_char(out, '%');
+    }
+    buffer_add(out, pattern);
+}
+
+void file_pattern_add(struct buffer *out, const char *pattern, const char *directory,
+                      const struct file_pattern_values *values)
+{
+    size_t start = out->length;
+    if (*pattern != '/' && !string_empty(directory)) {
+        buffer_add(out, directory);
+        if (out->data[out->length - 1] != '/')
+            buffer_add_char(out, '/');
+    }
+    size_t own = out->length;
+    add_expanded(out, pattern, values);
+    if (own > start && out->data[own] == '/') { /* as when it begins with %x, and the job's name is a path */
+        memmove(out->data + start, out->data + own, out->length - own);
+        buffer_truncate(out, out->length - (own - start));
+    }
+}
+
 char *file_pattern_expand(const char *pattern, const char *directory, const struct file_pattern_values *values)
 {
-    AUTO(buffer) struct buffer path = { 0 };
-    bool literal = strchr(pattern, '\\') != NULL;
-    for (const char *cursor = pattern; *cursor; cursor++) {
-        if (*cursor == '%' && !literal) {
-            const char *letter = cursor + 1 + strspn(cursor + 1, "0123456789");
-            unsigned long width = letter > cursor + 1 ? strtoul(cursor + 1, NULL, 10) : 0;
-            if (convert(&path, *letter, (int)MIN(width, WIDTH_MAX), values)) {
-                cursor = letter;
-                continue;
-            }
-        }
-        if (*cursor != '\\')
-            buffer_add_char(&path, *cursor);
-    }
-    return path_join(directory, buffer_text(&path));
+    struct buffer path = { 0 };
+    file_pattern_add(&path, pattern, directory, values);
+    return buffer_take(&path);
 }
 
 bool file_pattern_uses(const char *pattern, const char *letters)

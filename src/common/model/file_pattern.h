@@ -13,6 +13,8 @@ struct file_pattern_values {
 
 /* The path, made absolute against `directory`. A pattern with a backslash is taken literally, without it. */
 char *file_pattern_expand(const char *pattern, const char *directory, const struct file_pattern_values *values);
+void file_pattern_add(struct buffer *out, const char *pattern, const char *directory,
+                      const struct file_pattern_values *values);
 /* Whether it holds one of the conversions, as in file_pattern_uses(pattern, "tnN"). */
 bool file_pattern_uses(const char *pattern, const char *letters);
 

@@ -201,19 +201,23 @@ void job_needs_add_license_tres(const struct job_needs *needs, struct vector *tr
     }
 }
 
+uint64_t job_needs_memory_mib(const struct job_needs *needs)
+{
+    if (needs->memory_per_gpu_mib)
+        return needs->memory_per_gpu_mib * gpu_count(needs, job_needs_task_count(needs));
+    if (needs->memory_per_node_mib && needs->memory_per_node_mib != MEMORY_ALL)
+        return needs->memory_per_node_mib * job_needs_node_count(needs);
+    return needs->memory_per_cpu_mib * job_needs_cpu_count(needs);
+}
+
 void job_needs_add_tres(const struct job_needs *needs, struct vector *tres)
 {
-    uint64_t nodes = job_needs_node_count(needs), tasks = job_needs_task_count(needs);
-    uint64_t cpus = job_needs_cpu_count(needs), memory_mib = needs->memory_per_cpu_mib * cpus;
-    if (needs->memory_per_gpu_mib)
-        memory_mib = needs->memory_per_gpu_mib * gpu_count(needs, tasks);
-    else if (needs->memory_per_node_mib && needs->memory_per_node_mib != MEMORY_ALL)
-        memory_mib = needs->memory_per_node_mib * nodes;
-    tres_add(tres, "cpu", cpus);
+    uint64_t memory_mib = job_needs_memory_mib(needs);
+    tres_add(tres, "cpu", job_needs_cpu_count(needs));
     if (memory_mib)
         tres_add(tres, "mem", memory_mib);
-    tres_add(tres, "node", nodes);
-    add_gres_tres(needs, tasks, tres);
+    tres_add(tres, "node", job_needs_node_count(needs));
+    add_gres_tres(needs, job_needs_task_count(needs), tres);
     job_needs_add_license_tres(needs, tres);
 }
 

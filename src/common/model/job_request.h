@@ -181,6 +181,7 @@ DECLARE_RECORD(job_request);
 uint32_t job_needs_node_count(const struct job_needs *needs);
 uint32_t job_needs_task_count(const struct job_needs *needs);
 uint32_t job_needs_cpu_count(const struct job_needs *needs);
+uint64_t job_needs_memory_mib(const struct job_needs *needs);
 uint32_t job_needs_cpus_per_node(const struct job_needs *needs);
 /* Adds cpu, mem, node, each GRES and each license to a list of struct tres. */
 void job_needs_add_tres(const struct job_needs *needs, struct vector *tres);

@@ -108,6 +108,12 @@ static uint32_t next_character(const unsigned char **cursor)
     return character;
 }
 
+static bool is_plain(unsigned char byte)
+{
+    static const bool plain[256] = { [' ' ... '!'] = true, ['#' ... '['] = true, [']' ... '~'] = true };
+    return plain[byte];
+}
+
 /* The escapes are those that JSON and YAML share, and cover all that could steer a terminal or that YAML forbids. */
 static void add_quoted(struct buffer *out, const char *text)
 {
@@ -118,7 +124,7 @@ static void add_quoted(struct buffer *out, const char *text)
     buffer_add_char(out, '"');
     for (const unsigned char *cursor = (const unsigned char *)text; *cursor;) {
         const unsigned char *start = cursor;
-        while (*cursor >= ' ' && *cursor < 0x7f && *cursor != '"' && *cursor != '\\')
+        while (is_plain(*cursor))
             cursor++;
         buffer_append(out, start, (size_t)(cursor - start));
         if (!*cursor)

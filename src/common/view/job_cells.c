@@ -3,6 +3,7 @@
 #include "common/base/base.h"
 #include "common/model/file_pattern.h"
 #include "common/text/index_set.h"
+#include "common/text/number.h"
 
 struct row job_row(const struct job *job, int64_t now, const char *cluster)
 {
@@ -243,9 +244,7 @@ static void add_path(struct buffer *out, const struct row *row, const char *(*pa
     if (!job_cell_is_batch(row) || !job->details)
         return;
     struct file_pattern_values values = { job, STEP_BATCH, has_started(job) ? job->batch_host : NULL };
-    AUTO(memory)
-    char *path = file_pattern_expand(pattern_of(job), string_or(job->details->work_directory, "/"), &values);
-    buffer_add(out, path);
+    file_pattern_add(out, pattern_of(job), string_or(job->details->work_directory, "/"), &values);
 }
 
 void job_cell_input(struct buffer *out, const struct row *row)
@@ -263,30 +262,45 @@ void job_cell_error(struct buffer *out, const struct row *row)
     add_path(out, row, job_error_pattern);
 }
 
+/* Few jobs ask for more than CPUs and memory, and the others are written without building a list. */
 void job_cell_requested_tres(struct buffer *out, const struct row *row)
 {
-    AUTO(tres_list) struct vector asked = { 0 };
-    AUTO(tres_list) struct vector shown = { 0 };
-    job_needs_add_tres(needs_of(row), &asked);
-    VECTOR_EACH (const struct tres, amount, &asked) {
-        tres_add(&shown, amount->name, amount->count);
-        if (string_equal(amount->name, "node"))
-            tres_add(&shown, "billing", tres_count(&asked, "cpu"));
+    const struct job_needs *needs = needs_of(row);
+    uint64_t cpus = job_needs_cpu_count(needs), memory_mib = job_needs_memory_mib(needs);
+    buffer_add(out, "cpu=");
+    buffer_add_number(out, cpus);
+    if (memory_mib) {
+        buffer_add(out, ",mem=");
+        size_format_mib(out, memory_mib);
     }
-    tres_format(out, &shown);
+    buffer_add(out, ",node=");
+    buffer_add_number(out, job_needs_node_count(needs));
+    buffer_add(out, ",billing=");
+    buffer_add_number(out, cpus);
+    if (!needs->gres_per_job && !needs->gres_per_node && !needs->gres_per_socket && !needs->gres_per_task &&
+        !needs->licenses)
+        return;
+    AUTO(tres_list) struct vector asked = { 0 };
+    job_needs_add_tres(needs, &asked);
+    VECTOR_EACH (const struct tres, amount, &asked)
+        if (strchr(amount->name, '/'))
+            buffer_format(out, ",%s=%" PRIu64, amount->name, amount->count);
 }
 
 void job_cell_allocated_tres(struct buffer *out, const struct row *row)
 {
+    if (!has_started(row_job(row)))
+        return;
     AUTO(tres_list) struct vector tres = { 0 };
-    if (has_started(row_job(row)))
-        job_add_allocated_tres(row_job(row), &tres);
+    job_add_allocated_tres(row_job(row), &tres);
     tres_format(out, &tres);
 }
 
 /* "gpu:2,shard:4" as "gres/gpu:2,gres/shard:4". */
 static void add_as_tres(struct buffer *out, const char *gres, const char *separator)
 {
+    if (!gres)
+        return;
     AUTO(strings) struct vector items = strings_split(gres, ",");
     VECTOR_EACH (const char, item, &items) {
         const char *bare = string_or(string_after(item, "gres/"), string_or(string_after(item, "gres:"), item));
