@@ -302,7 +302,8 @@ static void take_off_nodes(struct controller *controller, struct job *job, enum 
 static void end_one(struct controller *controller, struct job *job, enum job_state state, const char *reason)
 {
     bool ran = job_active(job), was_completing = job->completing;
-    stop_clock(controller, job);
+    if (!was_completing) /* else its run ended with the requeue, and has been charged up to then */
+        stop_clock(controller, job);
     if (!ran && !was_completing)
         job->start_time = 0;
     scheduler_dequeue(controller, job);
