@@ -23,9 +23,7 @@ static void on_looked_up(void *context)
     struct job_user *user = context;
     user->looking = false;
     user->looked_up_ms = uv_now(user->slurmd->loop);
-    LIST_EACH (struct attempt, attempt, &user->slurmd->core.attempts, link)
-        if (attempt->share)
-            attempt_advance(attempt);
+    attempts_advance_all(&user->slurmd->core);
 }
 
 const struct identity *machine_find_user(struct node_core *core, uint32_t uid, uint32_t gid)

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "test.h"
 #include "world.h"
 
@@ -12,13 +14,17 @@ static uint64_t number_from(const char *variable, uint64_t fallback)
 TEST(faults, no_job_is_lost_doubled_or_stuck)
 {
     uint64_t first = number_from("SLUICE_FIRST_SEED", 1), count = number_from("SLUICE_SEEDS", DEFAULT_SEEDS), jobs = 0,
-             epochs = 0;
+             epochs = 0, failures = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
         struct run_report report = world_run(seed, BUG_NONE);
-        ck_assert_msg(!report.violation, "seed %" PRIu64 ": %s", seed, report.violation);
+        if (report.violation)
+            fprintf(stderr, "seed %" PRIu64 ": %s\n", seed, report.violation);
+        failures += report.violation != NULL;
+        free(report.violation);
         jobs += report.jobs;
         epochs += report.epochs;
     }
+    ck_assert_msg(!failures, "%" PRIu64 " seeds broke an invariant", failures);
     ck_assert_msg(jobs > count && epochs > count, "the runs had too few jobs or takeovers to show anything");
 }
 
@@ -39,17 +45,27 @@ static void expect_to_find(enum planted_bug bug, const char *kind)
     ck_abort_msg("no seed showed \"%s\"", kind);
 }
 
-TEST(faults, a_missing_sync_is_caught)
+TEST(planted_bugs, a_missing_sync_is_caught)
 {
     expect_to_find(BUG_NO_SYNC, "started twice");
 }
 
-TEST(faults, a_missing_fence_is_caught)
+TEST(planted_bugs, a_missing_fence_is_caught)
 {
     expect_to_find(BUG_NO_FENCE, "two leaders");
 }
 
-TEST(faults, a_missing_nonce_is_caught)
+TEST(planted_bugs, a_missing_nonce_is_caught)
 {
     expect_to_find(BUG_NO_NONCE, "doubled");
+}
+
+TEST(planted_bugs, a_spool_that_forgets_is_caught)
+{
+    expect_to_find(BUG_NO_CLAIMS, "started twice");
+}
+
+TEST(planted_bugs, a_position_stored_without_its_records_is_caught)
+{
+    expect_to_find(BUG_NO_TRANSACTION, "misaccounted");
 }

@@ -1,6 +1,7 @@
 /* What slurmctld's server does with the core and the store, without its threads and sockets. */
 #include "world.h"
 
+#define TAG_SCRIPT 1
 #define TICK_MS 500
 #define COMPACTION_FLOOR 8192 /* small, so that every run makes snapshots */
 
@@ -45,6 +46,7 @@ void host_start(struct host *host)
     struct error err = { 0 };
     AUTO(memory)
     char *text = string_format("ClusterName=sim\nSlurmctldHost=a\nSlurmctldHost=b\nMinJobAge=0\nSlurmdTimeout=40\n"
+                               "AccountingStorageType=accounting_storage/slurmdbd\n"
                                "ReturnToService=2\nDefMemPerCPU=100\nNodeName=n[1-%d] CPUs=%d RealMemory=1000\n"
                                "PartitionName=all Nodes=ALL Default=YES MaxTime=600\n",
                                NODE_COUNT, CPUS_PER_NODE);
@@ -75,11 +77,15 @@ static int commit(struct host *host, struct error *err)
     if (batch.changes.length && superseded)
         world_violate(host->world, "two leaders: epoch %" PRIu64 " acknowledged a batch after its successor began",
                       store_epoch(host->store));
-    VECTOR_EACH (const struct envelope, envelope, &batch.outbox) {
+    VECTOR_EACH (struct envelope, envelope, &batch.outbox) {
         AUTO(buffer) struct buffer script = { 0 };
         if (host->doomed ||
             (!digest_empty(&envelope->script) && store_read_blob(host->store, &envelope->script, &script, err) < 0))
             return -1;
+        if (script.length) {
+            wire_put_varint(&envelope->message, TAG_SCRIPT << 1 | 1);
+            wire_put_sized(&envelope->message, script.data, script.length);
+        }
         network_send_from(host, envelope);
     }
     return 0;

@@ -145,7 +145,10 @@ void network_free(struct world *world)
         free(channel);
     }
     vector_cleanup(&world->channels);
-    VECTOR_EACH (struct endpoint, endpoint, &world->endpoints)
+    VECTOR_EACH (struct endpoint, endpoint, &world->endpoints) {
+        if (endpoint->cleanup)
+            endpoint->cleanup(endpoint);
         free(endpoint);
+    }
     vector_cleanup(&world->endpoints);
 }

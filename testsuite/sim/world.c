@@ -7,6 +7,7 @@
 #define STORM_MS 150000
 #define CALM_MS 3600000 /* the most that it may take for everything to end afterwards */
 #define ROUND_MS 5000
+#define SETTLING_MS 60000 /* for the nodes and slurmdbd to catch up */
 
 struct event {
     struct heap_member time;
@@ -65,17 +66,18 @@ static void make_trouble(void *subject)
         storage_cut_power(world);
     if (world_strikes(world, 60))
         host->clock_offset_ms += (int64_t)world_draw(world, 240000) - 120000;
-    if (world_strikes(world, 50))
-        model_node_reboot(world->endpoints.items[world_draw(world, NODE_COUNT)]);
+    VECTOR_EACH (struct endpoint, endpoint, &world->endpoints)
+        if (endpoint->trouble)
+            endpoint->trouble(endpoint);
     if (world_strikes(world, 40)) {
         struct endpoint *endpoint = world->endpoints.items[world_draw(world, world->endpoints.count)];
-        endpoint->cut_off_until_ms = world->now_ms + world_draw(world, 90000);
+        endpoint->cut_off_until_ms = world->now_ms + world_draw(world, ABSENCE_MS_MAX);
     }
     if (world->stormy)
         world_after(world, 1000, make_trouble, world);
 }
 
-static const struct controller *leader_of(const struct world *world)
+const struct controller *world_leader(const struct world *world)
 {
     for (const struct host *host = world->hosts; host < world->hosts + HOST_COUNT; host++)
         if (host->store && store_epoch(host->store) == world->latest_epoch)
@@ -93,25 +95,26 @@ static const struct job *first_unsettled_job(const struct controller *controller
 
 static bool at_rest(const struct world *world)
 {
-    return leader_of(world) && !first_unsettled_job(leader_of(world)) && !numbers_contain(&world->acknowledged, 0);
+    return world_leader(world) && !first_unsettled_job(world_leader(world)) &&
+           !numbers_contain(&world->acknowledged, 0);
 }
 
 static void check_job(struct world *world, const struct job *job)
 {
     uint32_t number = (uint32_t)strtoul(job->details->name, NULL, 10), id = job->array_id ? job->array_id : job->id;
-    bool ran = map_get(&world->started_attempts, (uint64_t)job->id << 32 | job->attempt);
+    bool ran = map_get(&world->finished_attempts, attempt_number(job->id, job->attempt));
     if (world->acknowledged.items[number] != id)
         world_violate(world, "doubled: request %u was answered with job %u, and is also job %u", number,
                       world->acknowledged.items[number], id);
     if (!(job->state == JOB_COMPLETED && ran) &&
         !(job->state == JOB_CANCELLED && numbers_contain(&world->cancelled, id)))
         world_violate(world, "wrong end: job %u is %s, and its last attempt %s", job->id, job_state_name(job->state),
-                      ran ? "ran" : "never ran");
+                      ran ? "ran to its end" : "did not run to its end");
 }
 
 static void check_outcome(struct world *world)
 {
-    const struct controller *controller = leader_of(world);
+    const struct controller *controller = world_leader(world);
     if (!at_rest(world)) {
         const struct job *job = controller ? first_unsettled_job(controller) : NULL;
         world_violate(world, "stuck: job %u is %s", job ? job->id : 0,
@@ -129,6 +132,9 @@ static void check_outcome(struct world *world)
     }
     for (const struct job *job = job_after(controller, 0); job; job = job_after(controller, job->id))
         check_job(world, job);
+    VECTOR_EACH (struct endpoint, endpoint, &world->endpoints)
+        if (endpoint->check)
+            endpoint->check(endpoint);
 }
 
 static void world_cleanup(struct world *world)
@@ -141,6 +147,7 @@ static void world_cleanup(struct world *world)
     network_free(world);
     storage_free(world);
     map_cleanup(&world->started_attempts);
+    map_cleanup(&world->finished_attempts);
     numbers_cleanup(&world->acknowledged);
     numbers_cleanup(&world->cancelled);
 }
@@ -155,15 +162,17 @@ struct run_report world_run(uint64_t seed, enum planted_bug bug)
         world_after(&world, 0, host_tick, host);
     }
     for (uint32_t number = 1; number <= NODE_COUNT; number++)
-        endpoint_start(model_node_new(&world, number));
+        endpoint_start(node_host_new(&world, number));
     for (uint32_t number = 1; number <= CLIENT_COUNT; number++)
         endpoint_start(model_client_new(&world, number));
+    endpoint_start(database_new(&world));
     make_trouble(&world);
 
     /* Late messages have arrived by the time that it counts as calm. */
     world_run_until(&world, EPOCH_MS + STORM_MS + 30000);
     while (!world.violation && !at_rest(&world) && world.now_ms < EPOCH_MS + STORM_MS + CALM_MS)
         world_run_until(&world, world.now_ms + ROUND_MS);
+    world_run_until(&world, MAX(world.now_ms + SETTLING_MS, EPOCH_MS + STORM_MS + ABSENCE_MS_MAX + SETTLING_MS));
     check_outcome(&world);
     return (struct run_report){ world.violation, world.fingerprint, world.latest_epoch, world.acknowledged.count };
 }

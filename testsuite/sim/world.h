@@ -1,5 +1,6 @@
-/* A whole cluster in one process: the real core and store, on a fake clock, network and disk, with model nodes and
- * clients. One seed picks every fault, so a run repeats exactly. README.md lists the faults and the invariants. */
+/* A whole cluster in one process: the controller's real core and store, slurmd's core and slurmdbd's store, on a fake
+ * clock, network and disk. One seed picks every fault, so a run repeats exactly. README.md lists the faults and the
+ * invariants. */
 #pragma once
 
 #include "slurmctld/core/core.h"
@@ -9,13 +10,16 @@
 #define NODE_COUNT 4
 #define CLIENT_COUNT 3
 #define CPUS_PER_NODE 4
+#define ABSENCE_MS_MAX 90000 /* of an endpoint that is cut off or down */
 
-/* Faults in what the controller relies on, to show that the invariants notice. */
+/* Faults in what the daemons rely on, to show that the invariants notice. */
 enum planted_bug {
     BUG_NONE,
     BUG_NO_SYNC,
     BUG_NO_FENCE,
     BUG_NO_NONCE,
+    BUG_NO_CLAIMS,
+    BUG_NO_TRANSACTION,
 };
 
 /* A controller's process. */
@@ -31,7 +35,7 @@ struct host {
     int64_t due_ms;
 };
 
-/* What a node or a client has of its link. */
+/* What a node, a client or slurmdbd has of its link. */
 struct endpoint {
     struct world *world;
     enum role role;
@@ -42,6 +46,10 @@ struct endpoint {
     void (*connected)(struct endpoint *endpoint);
     void (*receive)(struct endpoint *endpoint, const struct message *message);
     void (*tick)(struct endpoint *endpoint);
+    /* These may be NULL. */
+    void (*trouble)(struct endpoint *endpoint); /* each second of the storm */
+    void (*check)(struct endpoint *endpoint);   /* once all is at rest */
+    void (*cleanup)(struct endpoint *endpoint);
 };
 
 struct world {
@@ -59,9 +67,9 @@ struct world {
     struct host hosts[HOST_COUNT];
     uint64_t latest_epoch;
 
-    struct map started_attempts;
-    struct numbers acknowledged; /* job ids, by the number of the request; 0 until then */
-    struct numbers cancelled;    /* the ids of jobs that someone has asked to cancel */
+    struct map started_attempts, finished_attempts; /* by attempt_number(); finished if its script ran to the end */
+    struct numbers acknowledged;                    /* job ids, by the number of the request; 0 until then */
+    struct numbers cancelled;                       /* the ids of jobs that someone has asked to cancel */
 };
 
 struct run_report {
@@ -71,12 +79,18 @@ struct run_report {
     uint32_t jobs;
 };
 
+static inline uint64_t attempt_number(uint32_t job_id, uint32_t attempt)
+{
+    return (uint64_t)job_id << 32 | attempt;
+}
+
 /* world.c */
 struct run_report world_run(uint64_t seed, enum planted_bug bug);
 void world_run_until(struct world *world, int64_t until_ms);
 void world_after(struct world *world, int64_t delay_ms, void (*fire)(void *subject), void *subject);
 void world_violate(struct world *world, const char *format, ...) PRINTF_LIKE(2);
-uint32_t world_draw(struct world *world, uint32_t count); /* from 0 to below `count` */
+const struct controller *world_leader(const struct world *world); /* may be NULL */
+uint32_t world_draw(struct world *world, uint32_t count);         /* from 0 to below `count` */
 /* True once in so many times, and never after the storm. */
 bool world_strikes(struct world *world, uint32_t odds);
 
@@ -101,7 +115,7 @@ void host_kill(struct host *host);
 void host_receive(struct host *host, const struct caller *caller, const struct message *message);
 void host_tick(void *subject);
 
-/* model_node.c and model_client.c. An endpoint is the head of one block, which free() releases. */
-struct endpoint *model_node_new(struct world *world, uint32_t number);
-void model_node_reboot(struct endpoint *endpoint);
+/* node.c, database.c and model_client.c. An endpoint is the head of one block, which free() releases. */
+struct endpoint *node_host_new(struct world *world, uint32_t number);
+struct endpoint *database_new(struct world *world);
 struct endpoint *model_client_new(struct world *world, uint32_t number);

@@ -182,6 +182,13 @@ void attempt_advance(struct attempt *attempt)
     }
 }
 
+void attempts_advance_all(struct node_core *core)
+{
+    LIST_EACH (struct attempt, attempt, &core->attempts, link)
+        if (attempt->share)
+            attempt_advance(attempt);
+}
+
 void attempts_prepare(struct node_core *core, struct job_share *share)
 {
     if (describes_job(share))

@@ -67,6 +67,7 @@ void attempts_report_all(struct node_core *core);
 
 /* Does whatever has become possible. */
 void attempt_advance(struct attempt *attempt);
+void attempts_advance_all(struct node_core *core);
 void attempt_terminate(struct attempt *attempt, enum job_state verdict);
 void attempt_sweep_again(struct attempt *attempt);
 /* Forgets it and its steps, and leaves the spool as it is. */
