@@ -147,6 +147,98 @@ static int delete_reservation(struct call *call, struct error *err)
     return delete_named(call, &message_reservation_delete, ERROR_RESERVATION_INVALID, err);
 }
 
+static const struct input partition_rows[] = {
+    { "accounts/allowed", MEMBER_TEXT, "AllowAccounts" },
+    { "accounts/deny", MEMBER_TEXT, "DenyAccounts" },
+    { "alternate", MEMBER_TEXT, "Alternate" },
+    { "defaults/partition_memory_per_cpu", MEMBER_WRAPPED, "DefMemPerCPU" },
+    { "defaults/partition_memory_per_node", MEMBER_WRAPPED, "DefMemPerNode" },
+    { "defaults/time", MEMBER_WRAPPED, "DefaultTime" },
+    { "flags", MEMBER_WORDS, "Flags" },
+    { "grace_time", MEMBER_NUMBER, "GraceTime" },
+    { "groups/allowed", MEMBER_TEXT, "AllowGroups" },
+    { "maximums/cpus_per_node", MEMBER_WRAPPED, "MaxCPUsPerNode" },
+    { "maximums/cpus_per_socket", MEMBER_WRAPPED, "MaxCPUsPerSocket" },
+    { "maximums/nodes", MEMBER_WRAPPED, "MaxNodes" },
+    { "maximums/over_time_limit", MEMBER_WRAPPED, "OverTimeLimit" },
+    { "maximums/partition_memory_per_cpu", MEMBER_WRAPPED, "MaxMemPerCPU" },
+    { "maximums/partition_memory_per_node", MEMBER_WRAPPED, "MaxMemPerNode" },
+    { "maximums/time", MEMBER_WRAPPED, "MaxTime" },
+    { "minimums/nodes", MEMBER_NUMBER, "MinNodes" },
+    { "name", MEMBER_TEXT, "PartitionName" },
+    { "nodes/allowed_allocation", MEMBER_TEXT, "AllocNodes" },
+    { "nodes/configured", MEMBER_TEXT, "Nodes" },
+    { "partition/oversubscribe", MEMBER_TEXT, "OverSubscribe" },
+    { "partition/state", MEMBER_WORDS, "State" },
+    { "priority/job_factor", MEMBER_NUMBER, "PriorityJobFactor" },
+    { "priority/tier", MEMBER_NUMBER, "PriorityTier" },
+    { "qos/allowed", MEMBER_TEXT, "AllowQos" },
+    { "qos/assigned", MEMBER_TEXT, "QOS" },
+    { "qos/deny", MEMBER_TEXT, "DenyQos" },
+    { "topology", MEMBER_TEXT, "Topology" },
+    { "tres/billing_weights", MEMBER_TEXT, "TRESBillingWeights" },
+};
+static DEFINE_INPUTS(partition, "partition_update");
+static const struct input partition_list_rows[] = { { "partitions", MEMBER_OBJECTS, .nested = &partition_inputs } };
+static DEFINE_INPUTS(partition_list, "openapi_partitions_mod_req");
+
+/* HIDDEN becomes Hidden=YES, and HIDDEN_CLEAR Hidden=NO. */
+static int add_partition_flag(struct vector *settings, const char *flag, struct error *err)
+{
+    static const char *const keys[][2] = { { "DEFAULT", "Default" },         { "HIDDEN", "Hidden" },
+                                           { "NO_ROOT", "DisableRootJobs" }, { "ROOT_ONLY", "RootOnly" },
+                                           { "REQ_RESV", "ReqResv" },        { "LLN", "LLN" },
+                                           { "PDOI", "PowerDownOnIdle" } };
+    for (size_t index = 0; index < LENGTH_OF(keys); index++) {
+        const char *rest = string_after(flag, keys[index][0]);
+        if (rest && (!*rest || string_equal(rest, "_CLEAR"))) {
+            settings_add(settings, keys[index][1], *rest ? "NO" : "YES");
+            return 0;
+        }
+    }
+    return error_set(err, ERROR_INVALID, NULL, "\"%.100s\" is not a flag of a partition", flag);
+}
+
+/* Changes the partition of that name, or creates it. */
+static int put_partition(struct call *call, struct json_object *description, struct error *err)
+{
+    AUTO(change_value) struct change change = { 0 };
+    if (input_to_settings(call, &partition_inputs, description, &change.settings, err) < 0)
+        return -1;
+    AUTO(strings) struct vector flags = strings_split(settings_find(&change.settings, "Flags"), ",");
+    take_name(&change, "PartitionName");
+    if (!change.name)
+        return error_set(err, ERROR_INVALID, NULL, "a partition needs a name");
+    take_name(&change, "Flags");
+    VECTOR_EACH (const char, flag, &flags)
+        if (add_partition_flag(&change.settings, flag, err) < 0)
+            return -1;
+    if (client_call(&call->client, &message_partition_update, &change, NULL, err) == 0)
+        return 0;
+    return err->code == ERROR_INVALID_PARTITION
+               ? client_call(&call->client, &message_partition_create, &change, NULL, err)
+               : -1;
+}
+
+/* One after another, until one is refused. */
+static int put_each(struct call *call, int (*put)(struct call *, struct json_object *, struct error *),
+                    struct error *err)
+{
+    const char *name = call->route->input->inputs[0].path;
+    AUTO(vector) struct vector descriptions = input_list(call->body, name);
+    if (!descriptions.count)
+        return error_set(err, ERROR_INVALID, NULL, "\"%s\" is missing or empty", name);
+    VECTOR_EACH (struct json_object, description, &descriptions)
+        if (put(call, description, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int post_partitions(struct call *call, struct error *err)
+{
+    return put_each(call, put_partition, err);
+}
+
 static const struct input reservation_rows[] = {
     { "accounts", MEMBER_WORDS, "Accounts" },
     { "comment", MEMBER_TEXT, "Comment" },
@@ -165,12 +257,15 @@ static const struct input reservation_rows[] = {
     { "users", MEMBER_WORDS, "Users" },
 };
 static DEFINE_INPUTS(reservation, "reservation_desc_msg");
+static const struct input reservation_list_rows[] = { { "reservations", MEMBER_OBJECTS,
+                                                        .nested = &reservation_inputs } };
+static DEFINE_INPUTS(reservation_list, "reservation_mod_req");
 
 /* Changes the reservation of that name, or creates it. */
-static int put_reservation(struct call *call, struct error *err)
+static int put_reservation(struct call *call, struct json_object *description, struct error *err)
 {
     AUTO(change_value) struct change change = { 0 };
-    if (input_to_settings(call, &reservation_inputs, call->body, &change.settings, err) < 0)
+    if (input_to_settings(call, &reservation_inputs, description, &change.settings, err) < 0)
         return -1;
     take_name(&change, "ReservationName");
     VECTOR_EACH (struct setting, setting, &change.settings) {
@@ -192,10 +287,22 @@ static int put_reservation(struct call *call, struct error *err)
     if (client_call(&call->client, exists ? &message_reservation_update : &message_reservation_create, &change,
                     exists ? NULL : &created, err) < 0)
         return -1;
-    document_put_array(&call->answer.document, "reservations");
     document_begin_object(&call->answer.document);
     document_put_text(&call->answer.document, "name", exists ? change.name : created.name);
+    document_end(&call->answer.document);
     return 0;
+}
+
+static int post_reservation(struct call *call, struct error *err)
+{
+    document_put_array(&call->answer.document, "reservations");
+    return put_reservation(call, call->body, err);
+}
+
+static int post_reservations(struct call *call, struct error *err)
+{
+    document_put_array(&call->answer.document, "reservations");
+    return put_each(call, put_reservation, err);
 }
 
 #define LIST(key, name)                                                                                                \
@@ -213,6 +320,8 @@ const struct route controller_routes[] = {
     { "GET", "diag", get_statistics, "get_diag", "Get the controller's statistics",
       { "statistics", MEMBER_OBJECT, .schema = &statistics_schema } },
     { "GET", "reconfigure", reconfigure, "get_reconfigure", "Make the daemons read slurm.conf again" },
+    { "GET", "conf", get_configuration, "get_conf", "Get the controller's configuration",
+      { "slurm_conf", MEMBER_OBJECT } },
     { "GET", "licenses", get_licenses, "get_licenses", "List licenses", LIST("licenses", license) },
     { "GET", "shares", get_shares, "get_shares", "List fair shares",
       { "shares", MEMBER_OBJECT, .schema = &shares_schema }, .arguments = "accounts,users" },
@@ -224,6 +333,11 @@ const struct route controller_routes[] = {
       LIST("jobs", job_state), .arguments = "job_id" },
     { "POST", "job/submit", submit_job, "post_job_submit", "Submit a batch job",
       { "job_id", MEMBER_NUMBER }, &submission_inputs },
+    { "POST", "job/allocate", allocate_job, "post_job_allocate", "Ask for an allocation, for srun --jobid to use",
+      { "job_id", MEMBER_NUMBER }, &allocation_inputs },
+    { "POST", "jobs/requeue", requeue_jobs, "post_jobs_requeue", "Run jobs again", .input = &requeue_inputs },
+    { "GET", "resources/{job_id}", get_job_resources, "get_resources", "Get what a job holds of each node",
+      LIST("nodes", node_resources) },
     { "GET", "job/{job_id}", get_job, "get_job", "Get a job", LIST("jobs", job), LIST_ARGUMENTS },
     { "POST", "job/{job_id}", update_job, "post_job", "Change, hold or release a job",
       { "results", MEMBER_OBJECTS }, &job_inputs },
@@ -241,13 +355,17 @@ const struct route controller_routes[] = {
 
     { "GET", "partitions", get_partitions, "get_partitions", "List partitions",
       LIST("partitions", partition), LIST_ARGUMENTS },
+    { "POST", "partitions", post_partitions, "post_partitions", "Create or change partitions",
+      .input = &partition_list_inputs },
     { "GET", "partition/{partition_name}", get_partitions, "get_partition", "Get a partition",
       LIST("partitions", partition), LIST_ARGUMENTS },
     { "DELETE", "partition/{partition_name}", delete_partition, "delete_partition", "Delete a partition" },
 
     { "GET", "reservations", get_reservations, "get_reservations", "List reservations",
       LIST("reservations", reservation), LIST_ARGUMENTS },
-    { "POST", "reservation", put_reservation, "post_reservation", "Create or change a reservation",
+    { "POST", "reservations", post_reservations, "post_reservations", "Create or change reservations",
+      { "reservations", MEMBER_OBJECTS }, &reservation_list_inputs },
+    { "POST", "reservation", post_reservation, "post_reservation", "Create or change a reservation",
       { "reservations", MEMBER_OBJECTS }, &reservation_inputs },
     { "GET", "reservation/{reservation_name}", get_reservations, "get_reservation", "Get a reservation",
       LIST("reservations", reservation), LIST_ARGUMENTS },

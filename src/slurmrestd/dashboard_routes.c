@@ -21,6 +21,10 @@
 static int open_session(struct call *call, struct error *err)
 {
     struct document *document = &call->answer.document;
+    struct rights rights = { 0 };
+    client_call(&call->client, &message_rights_query, NULL, &rights, NULL); /* sview opens without a controller too */
+    document_put_truth(document, "operator", rights.is_operator);
+    document_put_truth(document, "administrator", rights.is_administrator);
     document_put_text(document, "user", call->user);
     document_put_text(document, "secret", call->gateway->personal ? call->gateway->session : call->token.text);
     document_put_truth(document, "personal", call->gateway->personal);
@@ -105,6 +109,7 @@ static const struct member summary_members[] = {
     { "nodes", MEMBER_TEXT, { OF_JOB(node_list) } },
     { "cpus", MEMBER_NUMBER, { .number = job_cell_cpu_count } },
     { "gpus", MEMBER_NUMBER, { .number = gpu_count } },
+    { "priority", MEMBER_NUMBER, { OF_JOB(priority) } },
     { "start", MEMBER_NUMBER, { OF_JOB(start_time) } },
     { "end", MEMBER_NUMBER, { .number = job_cell_end_time } },
 };
@@ -113,6 +118,8 @@ static DEFINE_SCHEMA(summary, "job_summary");
 static int get_summaries(struct call *call, struct error *err)
 {
     call->query = (struct job_query){ .filter.states = JOB_STATES_ALL, .brief = true };
+    if (job_selectors_parse(call_argument(call, "ids"), &call->query.filter.selectors, err) < 0)
+        return -1;
     return call_stream_jobs(call, &summary_schema, err);
 }
 
@@ -149,21 +156,6 @@ static int get_holders(struct call *call, struct error *err)
 {
     call->query.filter.states = JOB_STATE_BIT(JOB_RUNNING) | JOB_STATE_BIT(JOB_SUSPENDED);
     return call_stream_jobs(call, &holder_schema, err);
-}
-
-/* Of an array, the record that has the array's id. */
-static const struct job *load_job(struct call *call, struct job_page *page, struct error *err)
-{
-    call->query = (struct job_query){ .filter.states = JOB_STATES_ALL, .finished_steps = true };
-    if (call_select_job(call, &call->query.filter, err) < 0 ||
-        client_query_jobs(&call->client, &call->query, page, err) < 0)
-        return NULL;
-    const struct job_selector *selector = call->query.filter.selectors.items[0];
-    VECTOR_EACH (const struct job, job, &page->jobs)
-        if (job->id == selector->job_id || page->jobs.count == 1)
-            return job;
-    error_refuse(err, ERROR_INVALID_JOB, "It ended more than MinJobAge ago.");
-    return NULL;
 }
 
 static void put_explanation(struct call *call, const struct job *job)
@@ -208,7 +200,7 @@ static void put_steps(struct call *call, const struct job_page *page, uint32_t j
 static int describe_job(struct call *call, struct error *err)
 {
     AUTO(job_page_value) struct job_page page = { 0 };
-    const struct job *job = load_job(call, &page, err);
+    const struct job *job = call_load_job(call, &page, err);
     if (!job)
         return -1;
     struct row row = job_row(job, page.now, call->answer.cluster);
@@ -226,7 +218,7 @@ static int describe_job(struct call *call, struct error *err)
 static int get_output(struct call *call, struct error *err)
 {
     AUTO(job_page_value) struct job_page page = { 0 };
-    const struct job *job = load_job(call, &page, err);
+    const struct job *job = call_load_job(call, &page, err);
     if (!job)
         return -1;
     if (!call->gateway->personal || job->needs->uid != geteuid())
@@ -299,7 +291,7 @@ static int get_usage(struct call *call, struct error *err)
 const struct route dashboard_routes[] = {
     { "POST", "session", open_session },
     { "GET", "events", stream_events, .arguments = "after" },
-    { "GET", "jobs", get_summaries },
+    { "GET", "jobs", get_summaries, .arguments = "ids" },
     { "GET", "holders", get_holders },
     { "GET", "job/{job_id}", describe_job },
     { "POST", "job/{job_id}", act, .arguments = "action" },

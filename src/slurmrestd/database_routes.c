@@ -7,7 +7,9 @@
 #include "common/text/number.h"
 #include "common/view/accounting_schemas.h"
 #include "common/view/controller_schemas.h"
-#include "slurmrestd/input.h"
+#include "common/view/job_cells.h"
+#include "common/wire/cluster_messages.h"
+#include "slurmrestd/registry_routes.h"
 
 static int add_history(struct call *call, const struct message_type *type, const struct history_filter *filter,
                        struct error *err);
@@ -71,109 +73,6 @@ static int get_history(struct call *call, struct error *err)
     return add_history(call, &message_history_query, &filter, err);
 }
 
-static bool argument_admits(const struct call *call, const char *name, const char *value)
-{
-    return !call_argument(call, name) || list_text_contains(call_argument(call, name), string_or(value, ""));
-}
-
-static bool entity_wanted(const struct call *call, enum entity entity, const void *record)
-{
-    const struct association *association = record;
-    if (entity == ENTITY_ASSOCIATION)
-        return argument_admits(call, "account", association->account) &&
-               argument_admits(call, "user", association->user) &&
-               argument_admits(call, "cluster", association->cluster) &&
-               argument_admits(call, "partition", association->partition);
-    struct registry_key key = registry_key_of(entity, record);
-    return call->parameter ? string_equal(key.text, call->parameter) : argument_admits(call, "name", key.text);
-}
-
-/* The route's result names the kind of record. */
-static enum entity entity_of(const struct call *call)
-{
-    return (enum entity)call->route->result.argument;
-}
-
-static int get_entities(struct call *call, struct error *err)
-{
-    AUTO(registry) struct registry registry = { 0 };
-    int result = database_load_registry(&call->database, ENTITIES_ALL, &registry, err);
-    AUTO(vector) struct vector all = registry_list(&registry, entity_of(call));
-    AUTO(vector) struct vector chosen = { 0 };
-    VECTOR_EACH (void, record, &all)
-        if (entity_wanted(call, entity_of(call), record))
-            vector_add(&chosen, record);
-    answer_put_entities(&call->answer, &registry, entity_of(call), &chosen);
-    if (result == 0 && !chosen.count)
-        call_warn(call, "Nothing was found");
-    return result;
-}
-
-static int apply_edits(struct call *call, const struct edit_request *request, uint32_t *ret_count, struct error *err)
-{
-    AUTO(edit_report_value) struct edit_report report = { 0 };
-    if (database_call(&call->database, &message_edit, request, &report, err) < 0)
-        return -1;
-    if (report.warnings)
-        call_warn(call, "%s", report.warnings);
-    *ret_count = report.change_count;
-    return 0;
-}
-
-static struct edit *add_edit(struct edit_request *request, enum edit_action action, enum entity entity)
-{
-    struct edit *edit = memory_copy(&(struct edit){ action, entity }, sizeof *edit);
-    vector_add(&request->edits, edit);
-    return edit;
-}
-
-static int delete_entity(struct call *call, struct error *err)
-{
-    AUTO(edit_request_value) struct edit_request request = { 0 };
-    settings_add(&add_edit(&request, EDIT_DELETE, entity_of(call))->conditions, "Name", call->parameter);
-    uint32_t count = 0;
-    document_put_array(&call->answer.document, call->route->result.path);
-    if (apply_edits(call, &request, &count, err) < 0)
-        return -1;
-    if (count)
-        document_text(&call->answer.document, call->parameter);
-    return 0;
-}
-
-/* An association is its user's, or without one, its account's. Other records name themselves. */
-static void fill_edit(struct edit *edit, const struct vector *settings)
-{
-    bool of_user = !string_empty(settings_find(settings, "User"));
-    if (edit->entity == ENTITY_ASSOCIATION)
-        edit->entity = of_user ? ENTITY_USER : ENTITY_ACCOUNT;
-    VECTOR_EACH (const struct setting, setting, settings) {
-        if (string_empty(setting->value))
-            continue;
-        if (string_equal(setting->key, of_user ? "User" : "Account"))
-            settings_add(&edit->conditions, "Name", setting->value);
-        else
-            settings_add(list_text_contains("Name,Account,Cluster,Partition", setting->key) ? &edit->conditions
-                                                                                            : &edit->settings,
-                         setting->key, string_equal(setting->value, "UNLIMITED") ? "-1" : setting->value);
-    }
-}
-
-static int put_entities(struct call *call, struct error *err)
-{
-    const struct input *list = &call->route->input->inputs[0];
-    AUTO(vector) struct vector objects = input_list(call->body, list->path);
-    if (!objects.count)
-        return error_set(err, ERROR_INVALID, NULL, "\"%s\" is missing or empty", list->path);
-    AUTO(edit_request_value) struct edit_request request = { 0 };
-    VECTOR_EACH (struct json_object, object, &objects) {
-        AUTO(setting_list) struct vector settings = { 0 };
-        if (input_to_settings(call, list->nested, object, &settings, err) < 0)
-            return -1;
-        fill_edit(add_edit(&request, EDIT_ENSURE, entity_of(call)), &settings);
-    }
-    return apply_edits(call, &request, &(uint32_t){ 0 }, err);
-}
-
 static int ping_database(struct call *call, struct error *err)
 {
     int64_t start_us = clock_read_us(CLOCK_MONOTONIC);
@@ -185,69 +84,49 @@ static int ping_database(struct call *call, struct error *err)
     return 0;
 }
 
-/* The keys are sacctmgr's. */
-static const struct input account_rows[] = {
-    { "description", MEMBER_TEXT, "Description" },
-    { "name", MEMBER_TEXT, "Name" },
-    { "organization", MEMBER_TEXT, "Organization" },
+static const struct member instance_members[] = {
+    { "cluster", MEMBER_TEXT, { .text = job_cell_cluster } },
+    { "extra", MEMBER_TEXT, { STORED(0, node, extra) } },
+    { "instance_id", MEMBER_TEXT, { STORED(0, node, instance_id) } },
+    { "instance_type", MEMBER_TEXT, { STORED(0, node, instance_type) } },
+    { "node_name", MEMBER_TEXT, { STORED(0, node, definition.name) } },
+    { "time/time_start", MEMBER_NUMBER, { STORED(0, node, report.boot_time) } },
+    { "time/time_end", MEMBER_NUMBER },
 };
+static DEFINE_SCHEMA(instance, "instance");
 
-static const struct input user_rows[] = {
-    { "administrator_level", MEMBER_WORDS, "AdminLevel" },
-    { "default/account", MEMBER_TEXT, "DefaultAccount" },
-    { "default/wckey", MEMBER_TEXT, "DefaultWCKey" },
-    { "name", MEMBER_TEXT, "Name" },
-};
-
-static const struct input association_rows[] = {
-    { "account", MEMBER_TEXT, "Account" },
-    { "cluster", MEMBER_TEXT, "Cluster" },
-    { "comment", MEMBER_TEXT, "Comment" },
-    { "default/qos", MEMBER_TEXT, "DefaultQOS" },
-    { "max/jobs/active", MEMBER_WRAPPED, "MaxJobs" },
-    { "max/jobs/total", MEMBER_WRAPPED, "MaxSubmitJobs" },
-    { "max/jobs/per/count", MEMBER_WRAPPED, "GrpJobs" },
-    { "max/jobs/per/submitted", MEMBER_WRAPPED, "GrpSubmitJobs" },
-    { "max/jobs/per/wall_clock", MEMBER_WRAPPED, "MaxWall" },
-    { "parent_account", MEMBER_TEXT, "Parent" },
-    { "partition", MEMBER_TEXT, "Partition" },
-    { "priority", MEMBER_WRAPPED, "Priority" },
-    { "qos", MEMBER_WORDS, "QOS" },
-    { "shares_raw", MEMBER_NUMBER, "Fairshare" },
-    { "user", MEMBER_TEXT, "User" },
-};
-
-static const struct input qos_rows[] = {
-    { "description", MEMBER_TEXT, "Description" },
-    { "limits/grace_time", MEMBER_NUMBER, "GraceTime" },
-    { "limits/max/active_jobs/count", MEMBER_WRAPPED, "GrpJobs" },
-    { "limits/max/jobs/active_jobs/per/user", MEMBER_WRAPPED, "MaxJobsPerUser" },
-    { "limits/max/jobs/per/user", MEMBER_WRAPPED, "MaxSubmitJobsPerUser" },
-    { "limits/max/wall_clock/per/job", MEMBER_WRAPPED, "MaxWall" },
-    { "name", MEMBER_TEXT, "Name" },
-    { "preempt/list", MEMBER_WORDS, "Preempt" },
-    { "priority", MEMBER_WRAPPED, "Priority" },
-    { "usage_factor", MEMBER_WRAPPED, "UsageFactor" },
-};
-
-/* Defines NAME_list_inputs, for a body whose only member is a list of them. */
-#define DEFINE_LIST_INPUTS(name, key)                                                                                  \
-    static DEFINE_INPUTS(name, #name "_update");                                                                       \
-    static const struct input name##_list_rows[] = { { key, MEMBER_OBJECTS, .nested = &name##_inputs } };              \
-    static DEFINE_INPUTS(name##_list, #name "_updates")
-
-DEFINE_LIST_INPUTS(account, "accounts");
-DEFINE_LIST_INPUTS(user, "users");
-DEFINE_LIST_INPUTS(association, "associations");
-DEFINE_LIST_INPUTS(qos, "qos");
+/* Accounting keeps no history of cloud instances, so these are the ones that nodes have now. */
+static int get_instances(struct call *call, struct error *err)
+{
+    AUTO(cluster_query_value) struct cluster_query query = { .nodes = true };
+    AUTO(cluster_view_value) struct cluster_view view = { 0 };
+    document_put_array(&call->answer.document, "instances");
+    if (hostlist_expand(call_argument(call, "node_list"), &query.node_names, err) < 0 ||
+        client_call(&call->client, &message_cluster_query, &query, &view, err) < 0)
+        return -1;
+    VECTOR_EACH (const struct node, node, &view.nodes)
+        if ((node->instance_id || node->instance_type) && call_admits(call, "cluster", call->answer.cluster) &&
+            call_admits(call, "extra", node->extra) && call_admits(call, "instance_id", node->instance_id) &&
+            call_admits(call, "instance_type", node->instance_type))
+            answer_add_record(&call->answer, &instance_schema,
+                              &(struct row){ { node }, .cluster = call->answer.cluster });
+    return 0;
+}
 
 /* clang-format off */
 #define LIST(key, name, entity) { key, MEMBER_OBJECTS, .schema = &name##_schema, .argument = (entity) }
 #define REMOVED(key, entity) { key, MEMBER_WORDS, .argument = (entity) }
-#define WITH "with_assocs,with_coords"
+#define WITH "with_assocs,with_coords,with_wckeys"
+#define OF_ASSOCIATIONS .arguments = "account,cluster,id,parent_account,partition,user"
+#define OF_INSTANCES .arguments = "cluster,extra,instance_id,instance_type,node_list"
 
 const struct route database_routes[] = {
     { "GET", "ping", ping_database, "get_ping", "Ask whether slurmdbd answers", LIST("pings", ping, 0) },
+    { "GET", "conf", get_database_configuration, "get_conf", "Get slurmdbd's configuration",
+      { "slurmdbd_conf", MEMBER_OBJECT } },
+    { "GET", "instances", get_instances, "get_instances", "List the cloud instances that nodes run on",
+      LIST("instances", instance, 0), OF_INSTANCES },
+    { "GET", "instance", get_instances, "get_instance", "Get one", LIST("instances", instance, 0), OF_INSTANCES },
     { "GET", "jobs", get_history, "get_jobs", "List past and present jobs, by default since midnight",
       LIST("jobs", job_record, 0),
       .arguments = "account,cluster,end_time,job_name,node,partition,qos,reservation,show_duplicates,skip_steps,"
@@ -256,12 +135,18 @@ const struct route database_routes[] = {
     { "GET", "clusters", get_entities, "get_clusters", "List clusters", LIST("clusters", cluster, ENTITY_CLUSTER) },
     { "GET", "cluster/{cluster_name}", get_entities, "get_cluster", "Get a cluster",
       LIST("clusters", cluster, ENTITY_CLUSTER) },
+    { "POST", "clusters", put_entities, "post_clusters", "Add clusters",
+      { .argument = ENTITY_CLUSTER }, &cluster_list_inputs },
+    { "DELETE", "cluster/{cluster_name}", delete_entity, "delete_cluster", "Delete a cluster",
+      REMOVED("deleted_clusters", ENTITY_CLUSTER) },
     { "GET", "tres", get_entities, "get_tres", "List trackable resources", LIST("TRES", tres, ENTITY_TRES) },
 
     { "GET", "accounts", get_entities, "get_accounts", "List accounts",
       LIST("accounts", account, ENTITY_ACCOUNT), .arguments = "WithAssociations,WithCoordinators" },
     { "POST", "accounts", put_entities, "post_accounts", "Add or change accounts",
       { .argument = ENTITY_ACCOUNT }, &account_list_inputs },
+    { "POST", "accounts_association", add_entities, "post_accounts_association", "Add accounts to clusters",
+      { "added_accounts", MEMBER_TEXT, .argument = ENTITY_ACCOUNT }, &new_accounts_inputs },
     { "GET", "account/{account_name}", get_entities, "get_account", "Get an account",
       LIST("accounts", account, ENTITY_ACCOUNT), .arguments = WITH },
     { "DELETE", "account/{account_name}", delete_entity, "delete_account", "Delete an account",
@@ -269,15 +154,27 @@ const struct route database_routes[] = {
 
     { "GET", "users", get_entities, "get_users", "List users", LIST("users", user, ENTITY_USER), .arguments = WITH },
     { "POST", "users", put_entities, "post_users", "Add or change users", { .argument = ENTITY_USER }, &user_list_inputs },
+    { "POST", "users_association", add_entities, "post_users_association", "Add users to accounts",
+      { "added_users", MEMBER_TEXT, .argument = ENTITY_USER }, &new_users_inputs },
     { "GET", "user/{name}", get_entities, "get_user", "Get a user", LIST("users", user, ENTITY_USER), .arguments = WITH },
     { "DELETE", "user/{name}", delete_entity, "delete_user", "Delete a user", REMOVED("removed_users", ENTITY_USER) },
 
     { "GET", "associations", get_entities, "get_associations", "List associations",
-      LIST("associations", association, ENTITY_ASSOCIATION), .arguments = "account,cluster,partition,user" },
+      LIST("associations", association, ENTITY_ASSOCIATION), OF_ASSOCIATIONS },
     { "GET", "association", get_entities, "get_association", "Get an association",
-      LIST("associations", association, ENTITY_ASSOCIATION), .arguments = "account,cluster,partition,user" },
+      LIST("associations", association, ENTITY_ASSOCIATION), OF_ASSOCIATIONS },
     { "POST", "associations", put_entities, "post_associations", "Add or change associations",
       { .argument = ENTITY_ASSOCIATION }, &association_list_inputs },
+    { "DELETE", "associations", delete_associations, "delete_associations", "Delete the associations that pass a filter",
+      REMOVED("removed_associations", ENTITY_ASSOCIATION), OF_ASSOCIATIONS },
+    { "DELETE", "association", delete_associations, "delete_association", "Delete an association",
+      REMOVED("removed_associations", ENTITY_ASSOCIATION), OF_ASSOCIATIONS },
+
+    { "GET", "wckeys", get_wckeys, "get_wckeys", "List wckeys",
+      LIST("wckeys", wckey, ENTITY_USER), .arguments = "cluster,id,name,user" },
+    { "POST", "wckeys", put_wckeys, "post_wckeys", "Give users wckeys", { .argument = ENTITY_USER }, &wckey_list_inputs },
+    { "GET", "wckey/{id}", get_wckeys, "get_wckey", "Get a wckey", LIST("wckeys", wckey, ENTITY_USER) },
+    { "DELETE", "wckey/{id}", delete_wckey, "delete_wckey", "Delete a wckey", REMOVED("deleted_wckeys", ENTITY_USER) },
 
     { "GET", "qos", get_entities, "get_qos", "List qualities of service",
       LIST("qos", qos, ENTITY_QOS), .arguments = "name" },

@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 #include <signal.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "common/base/identity.h"
 
@@ -11,6 +12,7 @@
 #define NESTING_MAX 16
 #define IDLE_SECONDS 60
 #define STREAM_BLOCK_SIZE (64 << 10)
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define CONTENT_POLICY                                                                                                 \
     "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
 
@@ -22,6 +24,11 @@ const char *call_argument(const struct call *call, const char *name)
 const char *call_header(const struct call *call, const char *name)
 {
     return MHD_lookup_connection_value(call->connection, MHD_HEADER_KIND, name);
+}
+
+bool call_admits(const struct call *call, const char *name, const char *value)
+{
+    return !call_argument(call, name) || list_text_contains(call_argument(call, name), string_or(value, ""));
 }
 
 void call_warn(struct call *call, const char *format, ...)
@@ -50,6 +57,9 @@ static void call_free(struct call *call)
     database_client_cleanup(&call->database);
     answer_cleanup(&call->answer);
     job_query_clear(&call->query);
+    if (call->compressor)
+        deflateEnd(call->compressor);
+    free(call->compressor);
     free(call);
 }
 
@@ -271,28 +281,66 @@ static void dispatch(struct call *call, const char *method, const char *path)
     }
 }
 
-static ssize_t read_answer(void *context, uint64_t position, char *block, size_t size)
+/* Returns how much there is to send, which is 0 only at the end. */
+static size_t produce_text(struct call *call)
 {
-    struct call *call = context;
     struct buffer *text = &call->answer.document.text;
-    while (call->sent == text->length) {
-        if (!call->more)
-            return MHD_CONTENT_READER_END_OF_STREAM;
+    while (call->sent == text->length && call->more) {
         buffer_truncate(text, call->sent = 0);
         struct error err = { 0 };
         finish_part(call, call->more(call, &err), &err);
     }
-    size = MIN(size, text->length - call->sent);
-    memcpy(block, text->data + call->sent, size);
+    return text->length - call->sent;
+}
+
+static ssize_t read_answer(void *context, uint64_t position, char *block, size_t size)
+{
+    struct call *call = context;
+    size_t ready = produce_text(call);
+    if (!ready)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    size = MIN(size, ready);
+    memcpy(block, call->answer.document.text.data + call->sent, size);
     call->sent += size;
     return (ssize_t)size;
+}
+
+static ssize_t read_compressed_answer(void *context, uint64_t position, char *block, size_t size)
+{
+    struct call *call = context;
+    z_stream *stream = call->compressor;
+    stream->next_out = (Bytef *)block;
+    stream->avail_out = (uInt)size;
+    for (int status = Z_OK; status == Z_OK && stream->avail_out == size;) {
+        size_t ready = produce_text(call);
+        stream->next_in = (Bytef *)call->answer.document.text.data + call->sent;
+        stream->avail_in = (uInt)ready;
+        status = deflate(stream, ready ? Z_NO_FLUSH : Z_FINISH);
+        call->sent += ready - stream->avail_in;
+    }
+    return stream->avail_out < size ? (ssize_t)(size - stream->avail_out) : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+/* Listings shrink to a twentieth or less. Events are left alone, as each has to leave at once. */
+static bool begin_compression(struct call *call)
+{
+    if (call->content_type || (!call->more && call->answer.document.text.length < STREAM_BLOCK_SIZE) ||
+        !list_text_contains_fold(call_header(call, MHD_HTTP_HEADER_ACCEPT_ENCODING), "gzip"))
+        return false;
+    call->compressor = NEW(z_stream);
+    return deflateInit2(call->compressor, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
+                        Z_DEFAULT_STRATEGY) == Z_OK;
 }
 
 static enum MHD_Result respond(struct call *call)
 {
     const char *structured = call->answer.document.syntax == SYNTAX_YAML ? "application/x-yaml" : "application/json";
+    bool compressed = begin_compression(call);
     struct MHD_Response *response = MHD_create_response_from_callback(
-        call->more ? MHD_SIZE_UNKNOWN : call->answer.document.text.length, STREAM_BLOCK_SIZE, read_answer, call, NULL);
+        call->more || compressed ? MHD_SIZE_UNKNOWN : call->answer.document.text.length, STREAM_BLOCK_SIZE,
+        compressed ? read_compressed_answer : read_answer, call, NULL);
+    if (compressed)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, string_or(call->content_type, structured));
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     MHD_add_response_header(response, "Content-Security-Policy", CONTENT_POLICY);

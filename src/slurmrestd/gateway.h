@@ -54,6 +54,7 @@ struct call {
     /* For an answer that comes in parts: adds the next, and clears `more` after the last. */
     int (*more)(struct call *call, struct error *err);
     size_t sent;
+    struct z_stream_s *compressor; /* NULL unless the answer goes in gzip */
     struct job_query query;
     const struct schema *schema;
     uint64_t serial;
@@ -78,19 +79,28 @@ extern const struct route controller_routes[], database_routes[], dashboard_rout
 /* An argument of the query, or a header; NULL if there is none. */
 const char *call_argument(const struct call *call, const char *name);
 const char *call_header(const struct call *call, const char *name);
+/* Whether the argument, a list with commas, has the value or is not given. */
+bool call_admits(const struct call *call, const char *name, const char *value);
 /* Makes call->database the caller's, as it already is below /slurmdb/. After any failure on it, end the call: a new
  * connection would be the gateway's own. */
 int call_enter_database(struct call *call, struct error *err);
 void call_warn(struct call *call, const char *format, ...) PRINTF_LIKE(2);
 
 /* job_routes.c */
-route_handler get_jobs, get_job, get_job_states, submit_job, update_job, cancel_job, cancel_jobs, requeue_job;
+route_handler get_jobs, get_job, get_job_states, get_job_resources, submit_job, allocate_job, update_job, cancel_job,
+    cancel_jobs, requeue_job, requeue_jobs;
 /* Answers with the jobs of call->query, a page at a time. */
 int call_stream_jobs(struct call *call, const struct schema *schema, struct error *err);
 int call_select_job(struct call *call, struct job_filter *filter, struct error *err);
 /* Fails with the first refusal. */
 int call_act_on_job(struct call *call, struct job_action *action, struct error *err);
-extern const struct input_table submission_inputs, job_inputs, cancellation_inputs;
+/* Of an array, the record that has the array's id. It is in the page, with its steps. */
+const struct job *call_load_job(struct call *call, struct job_page *page, struct error *err);
+extern const struct input_table submission_inputs, allocation_inputs, job_inputs, cancellation_inputs, requeue_inputs;
+extern const struct schema node_resources_schema;
+
+/* configuration_routes.c */
+route_handler get_configuration, get_database_configuration;
 
 /* openapi.c */
 void openapi_write(struct document *document);

@@ -28,6 +28,21 @@ struct vector input_list(struct json_object *object, const char *name)
     return list;
 }
 
+/* [{"type": "gres", "name": "gpu", "count": 4}] as "gres/gpu=4". */
+static bool add_tres(struct buffer *text, struct json_object *list)
+{
+    for (size_t index = 0; index < json_object_array_length(list); index++) {
+        struct json_object *item = json_object_array_get_idx(list, index);
+        const char *type = json_object_get_string(member_of(item, "type"));
+        const char *name = string_or(json_object_get_string(member_of(item, "name")), "");
+        if (!type || !json_object_is_type(member_of(item, "count"), json_type_int))
+            return false;
+        buffer_format(text, "%s%s%s%s=%" PRId64, index ? "," : "", type, *name ? "/" : "", name,
+                      json_object_get_int64(member_of(item, "count")));
+    }
+    return true;
+}
+
 /* Says whether the value suits the type. An unset one adds nothing. */
 static bool add_value(struct buffer *text, enum member_type type, struct json_object *value)
 {
@@ -43,6 +58,8 @@ static bool add_value(struct buffer *text, enum member_type type, struct json_ob
             return add_value(text, MEMBER_TEXT, member_of(value, "number"));
         return true;
     case json_type_array:
+        if (type == MEMBER_OBJECTS)
+            return add_tres(text, value);
         for (size_t index = 0; type == MEMBER_WORDS && index < json_object_array_length(value); index++) {
             buffer_add(text, index ? "," : "");
             if (!add_value(text, MEMBER_TEXT, json_object_array_get_idx(value, index)))

@@ -11,11 +11,11 @@ struct input;
 typedef int input_parser(void *record, const struct input *input, const char *text, struct error *err);
 
 struct input {
-    const char *path; /* "limits/max/wall_clock" */
-    enum member_type type;
-    const char *key;     /* of the setting that it becomes; NULL if it cannot be one */
-    struct cell cell;    /* where it is stored in a record */
-    input_parser *parse; /* NULL for a plain member */
+    const char *path;      /* "limits/max/wall_clock" */
+    enum member_type type; /* MEMBER_OBJECTS without `nested` is a list of TRES */
+    const char *key;       /* of the setting that it becomes; NULL if it cannot be one */
+    struct cell cell;      /* where it is stored in a record */
+    input_parser *parse;   /* NULL for a plain member */
     enum support support;
     const struct input_table *nested; /* for a MEMBER_OBJECT or MEMBER_OBJECTS, which the handler reads itself */
 };

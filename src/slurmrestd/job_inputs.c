@@ -242,6 +242,18 @@ static const struct input submission_rows[] = {
 };
 DEFINE_INPUTS(submission, "job_submit_req");
 
+static const struct input allocation_rows[] = {
+    { "job", MEMBER_OBJECT, .nested = &job_inputs },
+    { "hetjob", MEMBER_OBJECTS, .nested = &job_inputs },
+};
+DEFINE_INPUTS(allocation, "job_alloc_req");
+
+static const struct input requeue_rows[] = {
+    { "flags", MEMBER_WORDS, "flags" },
+    { "jobs", MEMBER_WORDS, "jobs" },
+};
+DEFINE_INPUTS(requeue, "openapi_jobs_requeue_query");
+
 static const struct input cancellation_rows[] = {
     { "account", MEMBER_TEXT, "account" },
     { "flags", MEMBER_WORDS, "flags" },

@@ -2,9 +2,11 @@
 #include <time.h>
 
 #include "common/base/identity.h"
+#include "common/base/map.h"
 #include "common/text/hostlist.h"
 #include "common/text/signal_name.h"
 #include "common/view/controller_answers.h"
+#include "common/wire/cluster_messages.h"
 #include "slurmrestd/input.h"
 
 #define JOB_UMASK 022
@@ -59,6 +61,80 @@ int get_job_states(struct call *call, struct error *err)
     return ids && select_jobs(ids, &call->query.filter, err) < 0 ? -1 : call_stream_jobs(call, &job_state_schema, err);
 }
 
+const struct job *call_load_job(struct call *call, struct job_page *page, struct error *err)
+{
+    call->query = (struct job_query){ .filter.states = JOB_STATES_ALL, .finished_steps = true };
+    if (call_select_job(call, &call->query.filter, err) < 0 ||
+        client_query_jobs(&call->client, &call->query, page, err) < 0)
+        return NULL;
+    const struct job_selector *selector = call->query.filter.selectors.items[0];
+    VECTOR_EACH (const struct job, job, &page->jobs)
+        if (job->id == selector->job_id || page->jobs.count == 1)
+            return job;
+    error_refuse(err, ERROR_INVALID_JOB, "It ended more than MinJobAge ago.");
+    return NULL;
+}
+
+static void add_cores(struct buffer *out, const struct row *row)
+{
+    bitset_format(out, &((const struct grant *)row->parts[0])->cores);
+}
+
+static void add_devices(struct buffer *out, const struct row *row)
+{
+    bitset_format(out, &((const struct gres *)row->parts[0])->devices);
+}
+
+static const struct member held_gres_members[] = {
+    { "name", MEMBER_TEXT, { STORED(0, gres, name) } },
+    { "type", MEMBER_TEXT, { STORED(0, gres, type) } },
+    { "count", MEMBER_NUMBER, { STORED(0, gres, count) } },
+    { "index", MEMBER_TEXT, { .text = add_devices } },
+};
+static DEFINE_SCHEMA(held_gres, "node_gres_layout");
+
+static void each_gres(const struct row *row, struct item_sink *sink)
+{
+    VECTOR_EACH (const struct gres, gres, &((const struct grant *)row->parts[0])->gres)
+        item_add(sink, &(struct row){ { gres } });
+}
+
+static const struct member node_resources_members[] = {
+    { "node", MEMBER_TEXT, { STORED(0, grant, node) } },
+    { "sockets_per_node", MEMBER_NUMBER, { STORED(1, node_definition, sockets) } },
+    { "cores_per_socket", MEMBER_NUMBER, { STORED(1, node_definition, cores_per_socket) } },
+    { "mem_alloc", MEMBER_NUMBER, { STORED(0, grant, memory_mib) } },
+    { "core_bitmap", MEMBER_TEXT, { .text = add_cores } },
+    { "channel", MEMBER_WRAPPED },
+    { "gres", MEMBER_OBJECTS, .schema = &held_gres_schema, .items = each_gres },
+};
+DEFINE_SCHEMA(node_resources, "node_resource_layout");
+
+int get_job_resources(struct call *call, struct error *err)
+{
+    static const struct node_definition unseen;
+    AUTO(job_page_value) struct job_page page = { 0 };
+    AUTO(cluster_query_value) struct cluster_query query = { .nodes = true, .hidden = true };
+    AUTO(cluster_view_value) struct cluster_view view = { 0 };
+    AUTO(map) struct map definitions = { 0 };
+    document_put_array(&call->answer.document, "nodes");
+    const struct job *job = call_load_job(call, &page, err);
+    if (!job)
+        return -1;
+    if (job->state != JOB_RUNNING && job->state != JOB_SUSPENDED)
+        return error_set(err, ERROR_INVALID, NULL, "job %u is not running, so it holds nothing", job->id);
+    if (hostlist_expand(job->node_list, &query.node_names, NULL) == 0) /* PrivateData may hide the nodes */
+        client_call(&call->client, &message_cluster_query, &query, &view, NULL);
+    VECTOR_EACH (struct node, node, &view.nodes)
+        map_put_text(&definitions, node->definition.name, &node->definition);
+    VECTOR_EACH (const struct grant, grant, &job->grants) {
+        const struct node_definition *definition = map_get_text(&definitions, grant->node);
+        answer_add_record(&call->answer, &node_resources_schema,
+                          &(struct row){ { grant, definition ? definition : &unseen } });
+    }
+    return 0;
+}
+
 static const char *text_of(struct json_object *object, const char *name)
 {
     struct json_object *value = NULL;
@@ -85,8 +161,8 @@ static int check_owner(const struct call *call, const char *named, struct error 
                         "user_id must be the caller; root names another in X-SLURM-USER-NAME.");
 }
 
-static int add_component(struct call *call, struct json_object *description, struct submit_request *submission,
-                         struct error *err)
+static int add_component(struct call *call, struct json_object *description, enum job_kind kind,
+                         struct submit_request *submission, struct error *err)
 {
     struct job_request *request = NEW(struct job_request);
     vector_add(&submission->components, request);
@@ -102,10 +178,13 @@ static int add_component(struct call *call, struct json_object *description, str
     if (!details->work_directory)
         string_replace(&details->work_directory,
                        ((const struct job_request *)submission->components.items[0])->details.work_directory);
+    if (!details->work_directory && kind != JOB_BATCH)
+        details->work_directory = string_copy("/");
     if (!string_after(details->work_directory, "/"))
         return error_set(err, ERROR_INVALID, NULL, "current_working_directory must be given, as an absolute path");
     if (!details->name)
-        details->name = string_copy("sbatch");
+        details->name = string_copy(kind == JOB_BATCH ? "sbatch" : "no-shell");
+    details->kind = kind;
     details->submit_host = identity_short_hostname();
     return 0;
 }
@@ -135,28 +214,54 @@ static int read_script_and_context(struct call *call, struct json_object *first,
     return 0;
 }
 
-int submit_job(struct call *call, struct error *err)
+/* From "job", or for a heterogeneous job from the list of the given name. Returns the first description. */
+static struct json_object *add_components(struct call *call, const char *list, enum job_kind kind,
+                                          struct submit_request *submission, struct error *err)
 {
     AUTO(vector) struct vector single = input_list(call->body, "job");
-    AUTO(vector) struct vector several = input_list(call->body, "jobs");
+    AUTO(vector) struct vector several = input_list(call->body, list);
     const struct vector *descriptions = single.count ? &single : &several;
-    if (!descriptions->count || descriptions->count > HET_COMPONENTS_MAX || (single.count && several.count))
-        return error_set(err, ERROR_INVALID, NULL, "give either \"job\", or up to %d components in \"jobs\"",
-                         HET_COMPONENTS_MAX);
-    AUTO(submit_request_value) struct submit_request submission = { 0 };
-    if (input_to_record(call, &submission_inputs, call->body, &submission, err) < 0)
-        return -1;
+    if (!descriptions->count || descriptions->count > HET_COMPONENTS_MAX || (single.count && several.count)) {
+        error_set(err, ERROR_INVALID, NULL, "give either \"job\", or up to %d components in \"%s\"", HET_COMPONENTS_MAX,
+                  list);
+        return NULL;
+    }
+    if (input_to_record(call, call->route->input, call->body, submission, err) < 0)
+        return NULL;
     VECTOR_EACH (struct json_object, description, descriptions)
-        if (add_component(call, description, &submission, err) < 0)
-            return -1;
+        if (add_component(call, description, kind, submission, err) < 0)
+            return NULL;
+    return descriptions->items[0];
+}
+
+static int send_submission(struct call *call, const struct submit_request *submission, struct error *err)
+{
     AUTO(submit_reply_value) struct submit_reply reply = { 0 };
-    if (read_script_and_context(call, descriptions->items[0], &submission, err) < 0 ||
-        client_call(&call->client, &message_job_submit, &submission, &reply, err) < 0)
+    if (client_call(&call->client, &message_job_submit, submission, &reply, err) < 0)
         return -1;
     document_put_number(&call->answer.document, "job_id", reply.job_id);
-    document_put_text(&call->answer.document, "step_id", "batch");
     document_put_text(&call->answer.document, "job_submit_user_msg", reply.notice);
     return 0;
+}
+
+int submit_job(struct call *call, struct error *err)
+{
+    AUTO(submit_request_value) struct submit_request submission = { 0 };
+    struct json_object *first = add_components(call, "jobs", JOB_BATCH, &submission, err);
+    if (!first || read_script_and_context(call, first, &submission, err) < 0 ||
+        send_submission(call, &submission, err) < 0)
+        return -1;
+    document_put_text(&call->answer.document, "step_id", "batch");
+    return 0;
+}
+
+int allocate_job(struct call *call, struct error *err)
+{
+    AUTO(submit_request_value) struct submit_request submission = { 0 };
+    struct json_object *first = add_components(call, "hetjob", JOB_UNATTENDED, &submission, err);
+    if (first && (text_of(first, "script") || text_of(first, "array")))
+        return error_set(err, ERROR_INVALID, "Use job/submit.", "an allocation has no script and no array");
+    return first ? send_submission(call, &submission, err) : -1;
 }
 
 int call_act_on_job(struct call *call, struct job_action *action, struct error *err)
@@ -191,20 +296,55 @@ int update_job(struct call *call, struct error *err)
     return call_act_on_job(call, &action, err);
 }
 
-static bool is_set(const struct call *call, const char *argument)
+static struct job_action requeue_action(const char *flags)
 {
-    return list_text_contains_fold("true,1,yes", string_or(call_argument(call, argument), "no"));
+    struct job_action action = { list_text_contains(flags, "SpecialExit") ? ACTION_REQUEUE_SPECIAL_EXIT
+                                 : list_text_contains(flags, "Hold")      ? ACTION_REQUEUE_HOLD
+                                                                          : ACTION_REQUEUE };
+    if (list_text_contains(flags, "Incomplete"))
+        action.filter.states = JOB_STATES_ALL & ~JOB_STATE_BIT(JOB_COMPLETED);
+    return action;
 }
 
 int requeue_job(struct call *call, struct error *err)
 {
-    AUTO(job_action_value)
-    struct job_action action = { is_set(call, "SpecialExit") ? ACTION_REQUEUE_SPECIAL_EXIT
-                                 : is_set(call, "Hold")      ? ACTION_REQUEUE_HOLD
-                                                             : ACTION_REQUEUE };
-    if (is_set(call, "Incomplete"))
-        action.filter.states = JOB_STATES_ALL & ~JOB_STATE_BIT(JOB_COMPLETED);
+    AUTO(strings) struct vector names = strings_split(call->route->arguments, ",");
+    AUTO(buffer) struct buffer flags = { 0 };
+    VECTOR_EACH (const char, name, &names)
+        if (list_text_contains_fold("true,1,yes", call_argument(call, name)))
+            buffer_format(&flags, "%s,", name);
+    AUTO(job_action_value) struct job_action action = requeue_action(flags.data);
+    document_put_array(&call->answer.document, "status");
     return call_act_on_job(call, &action, err);
+}
+
+/* Each job that is refused has a list of its own in `status`, and the request fails only if all are. */
+int requeue_jobs(struct call *call, struct error *err)
+{
+    struct document *document = &call->answer.document;
+    AUTO(setting_list) struct vector settings = { 0 };
+    document_put_array(document, "status");
+    if (input_to_settings(call, &requeue_inputs, call->body, &settings, err) < 0)
+        return -1;
+    AUTO(job_action_value) struct job_action action = requeue_action(settings_find(&settings, "flags"));
+    AUTO(job_action_reply_value) struct job_action_reply reply = { 0 };
+    if (select_jobs(string_or(settings_find(&settings, "jobs"), ""), &action.filter, err) < 0 ||
+        client_act_on_jobs(&call->client, &action, &reply, err) < 0)
+        return -1;
+    int result = 0;
+    VECTOR_EACH (const struct job_refusal, refusal, &reply.refusals) {
+        document_begin_array(document);
+        document_begin_object(document);
+        document_put_number(document, "job_id", strtol(refusal->job, NULL, 10));
+        document_put_text(document, "step_id", refusal->job);
+        document_put_text(document, "error", error_code_text(refusal->failure.code));
+        document_put_number(document, "error_code", refusal->failure.code);
+        document_put_text(document, "why", string_or(refusal->failure.hint, refusal->failure.message));
+        document_end(document);
+        document_end(document);
+        result = reply.done_count ? 0 : failure_to_error(&refusal->failure, err);
+    }
+    return result;
 }
 
 static void add_status(struct call *call, const struct job_refusal *refusal)

@@ -107,6 +107,7 @@ enum job_kind {
     JOB_SINGLE_STEP, /* srun: lasts as long as its first step */
     JOB_INTERACTIVE, /* salloc: lasts until its client releases it or goes away */
     JOB_DETACHED,    /* salloc --no-shell: lasts until it is cancelled */
+    JOB_UNATTENDED,  /* of the REST API: likewise, and no client waits for it to start */
 };
 
 struct job_details {

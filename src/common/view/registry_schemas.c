@@ -125,23 +125,33 @@ DEFINE_SCHEMA(association, "assoc");
 /* Its first five members. */
 static const struct schema short_association_schema = { "assoc_short", association_members, 5 };
 
+/* As sacctmgr has them, and as the API does. */
+static const char *const qos_flags[][2] = {
+    { "DenyOnLimit", "DENY_LIMIT" },
+    { "EnforceUsageThreshold", "ENFORCE_USAGE_THRESHOLD" },
+    { "NoDecay", "NO_DECAY" },
+    { "NoReserve", "NO_RESERVE" },
+    { "OverPartQOS", "OVERRIDE_PARTITION_QOS" },
+    { "PartitionMaxNodes", "PARTITION_MAXIMUM_NODE" },
+    { "PartitionMinNodes", "PARTITION_MINIMUM_NODE" },
+    { "PartitionTimeLimit", "PARTITION_TIME_LIMIT" },
+    { "RequiresReservation", "REQUIRED_RESERVATION" },
+    { "UsageFactorSafe", "USAGE_FACTOR_SAFE" },
+};
+
+const char *qos_flag_from_api(const char *flag)
+{
+    for (size_t index = 0; index < LENGTH_OF(qos_flags); index++)
+        if (string_equal(flag, qos_flags[index][1]))
+            return qos_flags[index][0];
+    return flag;
+}
+
 static void add_qos_flags(struct buffer *out, const struct row *row)
 {
-    static const char *const names[][2] = {
-        { "DenyOnLimit", "DENY_LIMIT" },
-        { "EnforceUsageThreshold", "ENFORCE_USAGE_THRESHOLD" },
-        { "NoDecay", "NO_DECAY" },
-        { "NoReserve", "NO_RESERVE" },
-        { "OverPartQOS", "OVERRIDE_PARTITION_QOS" },
-        { "PartitionMaxNodes", "PARTITION_MAXIMUM_NODE" },
-        { "PartitionMinNodes", "PARTITION_MINIMUM_NODE" },
-        { "PartitionTimeLimit", "PARTITION_TIME_LIMIT" },
-        { "RequiresReservation", "REQUIRED_RESERVATION" },
-        { "UsageFactorSafe", "USAGE_FACTOR_SAFE" },
-    };
-    for (size_t index = 0; index < LENGTH_OF(names); index++)
-        if (qos_has_flag(row->parts[PART_RECORD], names[index][0]))
-            buffer_format(out, "%s,", names[index][1]);
+    for (size_t index = 0; index < LENGTH_OF(qos_flags); index++)
+        if (qos_has_flag(row->parts[PART_RECORD], qos_flags[index][0]))
+            buffer_format(out, "%s,", qos_flags[index][1]);
 }
 
 static void add_preempt_mode(struct buffer *out, const struct row *row)

@@ -325,8 +325,9 @@ void answer_add_record(struct answer *answer, const struct schema *schema, const
 
 void answer_put_wrapped(struct answer *answer, const char *key, int64_t number)
 {
+    struct wrapped wrapped = wrap(number);
     document_key(&answer->document, key);
-    answer_add_record(answer, &wrapped_schema, &(struct row){ { &(struct wrapped){ true, false, number } } });
+    answer_add_record(answer, &wrapped_schema, &(struct row){ { &wrapped } });
 }
 
 void stencil_free(struct stencil *stencil)

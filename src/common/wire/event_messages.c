@@ -20,3 +20,12 @@ DEFINE_RECORD(event_batch);
 
 const struct message_type message_event_wait = { MESSAGES_EVENT + 1, "event_wait", &event_wait_type, &event_batch_type,
                                                  ACCESS_ANYONE };
+
+static const struct field rights_fields[] = {
+    FIELD(rights, 1, is_operator),
+    FIELD(rights, 2, is_administrator),
+};
+DEFINE_RECORD(rights);
+
+const struct message_type message_rights_query = { MESSAGES_EVENT + 2, "rights_query", NULL, &rights_type,
+                                                   ACCESS_ANYONE };

@@ -28,3 +28,12 @@ DECLARE_RECORD(event_batch);
 
 /* Answered once there is news, and within a few seconds even if there is none. */
 extern const struct message_type message_event_wait;
+
+/* What the caller may do, so that a page offers no more than that. */
+struct rights {
+    bool is_operator;
+    bool is_administrator;
+};
+DECLARE_RECORD(rights);
+
+extern const struct message_type message_rights_query;

@@ -27,7 +27,7 @@ static int check_text_lengths(const struct record_type *type, const void *record
 
 int job_admit_details(const struct job_details *details, struct error *err)
 {
-    if (details->kind > JOB_DETACHED || details->warning_signal >= NSIG)
+    if (details->kind > JOB_UNATTENDED || details->warning_signal >= NSIG)
         return error_refuse(err, ERROR_INVALID, "The kind of job or its warning signal is not one that exists.");
     if (details->mail_user && details->mail_user[0] == '-') /* MailProg would take it for an option */
         return error_set(err, ERROR_INVALID, NULL, "\"%s\" is not a mail address", details->mail_user);

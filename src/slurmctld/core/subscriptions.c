@@ -81,6 +81,13 @@ static int handle_wait(struct controller *controller, struct request *request, s
     return 0;
 }
 
+static int handle_rights_query(struct controller *controller, struct request *request, struct error *err)
+{
+    *(struct rights *)request->reply = (struct rights){ caller_is_operator(controller, request->caller),
+                                                        caller_is_administrator(controller, request->caller) };
+    return 0;
+}
+
 /* A cleared entry to fill, or NULL if no one would read it. Followers hear of all that one turn brings at once. */
 static struct remembered *remember(struct controller *controller)
 {
@@ -164,6 +171,7 @@ static void destroy(struct controller *controller)
 
 static const struct handler handlers[] = {
     { &message_event_wait, handle_wait },
+    { &message_rights_query, handle_rights_query },
     { 0 },
 };
 
