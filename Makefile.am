@@ -5,11 +5,11 @@ AM_CPPFLAGS = -I$(top_srcdir)/src -I$(top_srcdir)/testsuite/unit -D_GNU_SOURCE \
 	$(MUNGE_CFLAGS) $(SODIUM_CFLAGS) $(UV_CFLAGS) $(SYSTEMD_CFLAGS) $(HWLOC_CFLAGS) $(JSON_CFLAGS) $(YAML_CFLAGS) \
 	$(HTTP_CFLAGS) $(GNUTLS_CFLAGS) $(JWT_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) \
 	$(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(PMIX_CFLAGS) $(LUA_CFLAGS) $(MARIADB_CFLAGS)))
-AM_CFLAGS = -std=gnu11 -pthread -fno-strict-aliasing -fstack-protector-strong \
+AM_CFLAGS = -std=gnu11 -pthread -fno-strict-aliasing -fstack-protector-strong -ffunction-sections -fdata-sections \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-truncation $(CHECKING_CFLAGS)
-# A program loads only the libraries that it calls, so that a command starts in well under a millisecond.
-AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
+# A program has only the libraries, code and tables that it uses, as each page of them adds to a command's start.
+AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections -Wl,-z,relro -Wl,-z,now
 ARFLAGS = cr
 
 # What every program links last.

@@ -158,7 +158,7 @@ static struct job *load_job(struct console *console, const char *id, struct erro
         client_query_jobs(console_client(console), &query, &page, err) < 0)
         return NULL;
     if (page.jobs.count)
-        return vector_remove_at(&page.jobs, 0);
+        return job_copy(page.jobs.items[0]);
     error_refuse(err, ERROR_INVALID_JOB, "Name one job.");
     return NULL;
 }

@@ -246,8 +246,9 @@ static void choose_format(const struct options *options, const struct column_tab
 }
 
 /* Gives each partition that a job waits in a copy of the job. */
-static void split_by_partition(struct vector *jobs, const struct vector *wanted)
+static void split_by_partition(struct job_page *page, const struct vector *wanted)
 {
+    struct vector *jobs = &page->jobs;
     for (uint32_t index = 0, count = jobs->count; index < count; index++) {
         struct job *job = jobs->items[index];
         AUTO(strings) struct vector names = strings_split(job->state == JOB_PENDING ? job_partition(job) : NULL, ",");
@@ -255,7 +256,9 @@ static void split_by_partition(struct vector *jobs, const struct vector *wanted)
         VECTOR_EACH (const char, name, &names) {
             if (wanted->count && !strings_contain(wanted, name))
                 continue;
-            struct job *copy = first ? job : job_copy(job);
+            struct job *copy = first ? job : record_copy(&sharing_job_type, job);
+            copy->details = job->details;
+            vector_add(&page->needs, copy->needs = job_needs_copy(job->needs));
             string_replace(&copy->needs->partition, name);
             if (!first)
                 vector_add(jobs, copy);
@@ -319,7 +322,7 @@ static int list_cluster(const struct options *options, const struct configuratio
         VECTOR_EACH (struct job, job, &page.jobs)
             job->array_throttle = 0;
     if (options->each_partition)
-        split_by_partition(&page.jobs, &options->query.filter.partitions);
+        split_by_partition(&page, &options->query.filter.partitions);
     print_page(options, &page, cluster->cluster_name, listing, order);
     return 0;
 }

@@ -5,21 +5,10 @@
 
 #include "common/base/memory.h"
 
-char *buffer_reserve(struct buffer *buffer, size_t length)
+void buffer_grow(struct buffer *buffer, size_t length)
 {
-    size_t needed = buffer->length + length + 1;
-    if (!buffer->data || needed > buffer->capacity) {
-        buffer->capacity = MAX(MAX(needed, 2 * buffer->capacity), 56);
-        buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
-        buffer->data[buffer->length] = '\0';
-    }
-    return buffer->data + buffer->length;
-}
-
-void buffer_commit(struct buffer *buffer, size_t length)
-{
-    assert(buffer->length + length < buffer->capacity);
-    buffer->length += length;
+    buffer->capacity = MAX(MAX(buffer->length + length + 1, 2 * buffer->capacity), 56);
+    buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
     buffer->data[buffer->length] = '\0';
 }
 
@@ -35,12 +24,6 @@ void buffer_add(struct buffer *buffer, const char *text)
 {
     if (text)
         buffer_append(buffer, text, strlen(text));
-}
-
-void buffer_add_char(struct buffer *buffer, char character)
-{
-    *buffer_reserve(buffer, 1) = character;
-    buffer_commit(buffer, 1);
 }
 
 void buffer_repeat(struct buffer *buffer, char character, size_t count)

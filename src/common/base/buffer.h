@@ -12,9 +12,31 @@ struct buffer {
     size_t capacity;
 };
 
+void buffer_grow(struct buffer *buffer, size_t length); /* buffer_reserve()'s slow way */
+
+/* Returns room for `length` more bytes; buffer_commit() then keeps as many as were written there. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t length)
+{
+    if (!buffer->data || buffer->length + length >= buffer->capacity)
+        buffer_grow(buffer, length);
+    return buffer->data + buffer->length;
+}
+
+static inline void buffer_commit(struct buffer *buffer, size_t length)
+{
+    assert(buffer->length + length < buffer->capacity);
+    buffer->length += length;
+    buffer->data[buffer->length] = '\0';
+}
+
+static inline void buffer_add_char(struct buffer *buffer, char character)
+{
+    *buffer_reserve(buffer, 1) = character;
+    buffer_commit(buffer, 1);
+}
+
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
-void buffer_add_char(struct buffer *buffer, char character);
 void buffer_repeat(struct buffer *buffer, char character, size_t count);
 void buffer_add_number(struct buffer *buffer, uint64_t number);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
@@ -24,10 +46,6 @@ void buffer_format_list(struct buffer *buffer, const char *format, va_list argum
 void buffer_separate(struct buffer *buffer, const char *separator);
 /* Adds a user's text with control characters written as \xNN, so that it cannot steer a terminal or forge a line. */
 void buffer_add_printable(struct buffer *buffer, const char *text);
-
-/* Returns room for `length` more bytes; buffer_commit() then keeps as many as were written there. */
-char *buffer_reserve(struct buffer *buffer, size_t length);
-void buffer_commit(struct buffer *buffer, size_t length);
 
 void buffer_truncate(struct buffer *buffer, size_t length);
 void buffer_drop_front(struct buffer *buffer, size_t length);

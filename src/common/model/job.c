@@ -10,8 +10,8 @@ static const struct field job_fields[] = {
     FIELD(job, 2, attempt),
     FIELD(job, 3, state),
     FIELD(job, 4, hold),
-    FIELD_POINTER(job, 5, needs, job_needs),
-    FIELD_POINTER(job, 6, details, job_details),
+    FIELD_POINTER(job, JOB_TAG_NEEDS, needs, job_needs, .traits = FIELD_SHARED),
+    FIELD_POINTER(job, JOB_TAG_DETAILS, details, job_details, .traits = FIELD_SHARED),
     FIELD(job, 7, reason),
     FIELD(job, 8, array_id),
     FIELD(job, 9, array_task_id),
@@ -52,6 +52,8 @@ static const struct field job_fields[] = {
     FIELD(job, 44, forgotten_task_failed, .traits = FIELD_DETAIL),
 };
 DEFINE_RECORD(job);
+const struct record_type sharing_job_type = { "job", sizeof(struct job), job_fields, LENGTH_OF(job_fields),
+                                              FIELD_SHARED };
 
 static const struct field job_selector_fields[] = {
     FIELD(job_selector, 1, job_id),     FIELD(job_selector, 2, tasks),      FIELD(job_selector, 3, names_component),

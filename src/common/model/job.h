@@ -74,6 +74,14 @@ struct job {
 };
 DECLARE_RECORD(job);
 
+/* A job that shares its needs and details with others, and so does not own them. */
+extern const struct record_type sharing_job_type;
+
+enum {
+    JOB_TAG_NEEDS = 5,
+    JOB_TAG_DETAILS = 6,
+};
+
 static inline bool job_active(const struct job *job)
 {
     return job->state == JOB_RUNNING || job->state == JOB_SUSPENDED;

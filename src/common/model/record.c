@@ -64,8 +64,9 @@ void field_clear(const struct field *field, void *record)
 
 void record_clear(const struct record_type *type, void *record)
 {
-    for (size_t index = 0; index < type->field_count; index++)
-        field_clear(&type->fields[index], record);
+    for (const struct field *field = type->fields; field < type->fields + type->field_count; field++)
+        if (!field_is_zero(field, record) && !(field->traits & type->foreign_traits))
+            field_clear(field, record);
 }
 
 void record_free(const struct record_type *type, void *record)
@@ -124,8 +125,12 @@ void record_assign(const struct record_type *type, void *destination, const void
 {
     for (size_t index = 0; index < type->field_count && destination != source; index++) {
         const struct field *field = &type->fields[index];
-        field_clear(field, destination);
-        copy_member(field, field_member(field, destination), field_member(field, source));
+        if (field->traits & type->foreign_traits)
+            continue;
+        if (!field_is_zero(field, destination))
+            field_clear(field, destination);
+        if (!field_is_zero(field, source))
+            copy_member(field, field_member(field, destination), field_member(field, source));
     }
 }
 

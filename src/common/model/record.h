@@ -35,6 +35,7 @@ enum field_trait {
     FIELD_DERIVED = 1 << 0, /* worked out for a reply; never stored */
     FIELD_SECRET = 1 << 1,  /* stored, and sent to nodes, but never in the answer to a query */
     FIELD_DETAIL = 1 << 2,  /* left out of a brief answer */
+    FIELD_SHARED = 1 << 3,  /* points to a record that many may have in common */
 };
 
 struct field {
@@ -51,6 +52,8 @@ struct record_type {
     size_t size;
     const struct field *fields;
     size_t field_count;
+    uint32_t foreign_traits;    /* fields with these belong to another: never encoded, decoded, copied or freed */
+    bool (*link)(void *record); /* if not NULL, completes a decoded record; false if that is malformed */
 };
 
 /* clang-format off */
@@ -74,8 +77,9 @@ struct record_type {
     FIELD_ROW(owner, tag, member, FIELD_RECORD_LIST, .type = &nested##_type, __VA_ARGS__)
 
 /* In the source file: defines owner_type from the array owner_fields. */
-#define DEFINE_RECORD(owner) \
-    const struct record_type owner##_type = { #owner, sizeof(struct owner), owner##_fields, LENGTH_OF(owner##_fields) }
+#define DEFINE_RECORD(owner, ...) \
+    const struct record_type owner##_type = \
+        { #owner, sizeof(struct owner), owner##_fields, LENGTH_OF(owner##_fields), __VA_ARGS__ }
 
 /* In the header: declares owner_type, and defines owner_copy(), owner_free() and owner_clear(), with AUTO(owner) for a
  * pointer, AUTO(owner_value) for a struct and AUTO(owner_list) for a vector of them. */
@@ -103,6 +107,19 @@ void record_list_clear(const struct record_type *type, struct vector *records);
 static inline void *field_member(const struct field *field, const void *record)
 {
     return (char *)record + field->offset;
+}
+
+/* Whether the member is certainly empty, as most are. A buffer or a list begins with the pointer to its contents. */
+static inline bool field_is_zero(const struct field *field, const void *record)
+{
+    const void *member = field_member(field, record);
+    if (field->kind == FIELD_U32 || field->kind == FIELD_I32)
+        return !*(const uint32_t *)member;
+    if (field->kind == FIELD_BOOL)
+        return !*(const bool *)member;
+    if (field->kind <= FIELD_DOUBLE)
+        return !*(const uint64_t *)member;
+    return field->kind != FIELD_DIGEST && field->kind != FIELD_RECORD_EMBEDDED && !*(void *const *)member;
 }
 
 void field_clear(const struct field *field, void *record);

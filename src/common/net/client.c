@@ -26,6 +26,7 @@ struct client client_of(const struct configuration *configuration)
 void client_cleanup(struct client *client)
 {
     connection_free(STEAL(client->connection));
+    client->call_ahead = 0;
 }
 
 int client_timeout_ms(const struct configuration *configuration)
@@ -71,8 +72,8 @@ static struct connection *open_connection(const struct client *client, const str
     return STEAL(connection);
 }
 
-static int call(struct client *client, const struct message_type *type, const void *request, void *reply, bool waits,
-                struct error *err)
+static int exchange(struct client *client, const struct message_type *type, const void *request, bool waits,
+                    uint32_t call, struct message *ret_answer, struct error *err)
 {
     const struct vector *controllers = &client->configuration->controllers;
     int timeout_ms = client_timeout_ms(client->configuration);
@@ -87,8 +88,13 @@ static int call(struct client *client, const struct message_type *type, const vo
             client->connection = open_connection(client, host, timeout_ms, &failure);
         if (client->connection) {
             connection_set_timeout(client->connection, waits ? WAIT_RENEWAL_MS : timeout_ms);
-            if (connection_call(client->connection, type, nonce, request, reply, &failure) == 0)
+            if (!call || failures > 1)
+                call = connection_ask(client->connection, type, nonce, request, &failure);
+            if (call && connection_await(client->connection, call, ret_answer, &failure) == 0) {
+                if (nonce && failures == 1)
+                    connection_send_receipt(client->connection, nonce);
                 return 0;
+            }
             maybe_done |= type->once && failure.code != ERROR_STANDBY;
         }
         if (!worth_repeating(&failure) && !(waits && failures > 1 && failure.code == ERROR_AUTHENTICATION))
@@ -102,6 +108,27 @@ static int call(struct client *client, const struct message_type *type, const vo
             return give_up(&failure, maybe_done, err);
         clock_sleep_ms(client_pause_ms(failures / controllers->count));
     }
+}
+
+static int call(struct client *client, const struct message_type *type, const void *request, void *reply, bool waits,
+                struct error *err)
+{
+    struct message answer;
+    client->call_ahead = 0;
+    return exchange(client, type, request, waits, 0, &answer, err) < 0 ? -1
+                                                                       : message_get_reply(&answer, type, reply, err);
+}
+
+int client_ask(struct client *client, const struct message_type *type, const void *request, struct message *ret_answer,
+               struct error *err)
+{
+    return exchange(client, type, request, false, STEAL(client->call_ahead), ret_answer, err);
+}
+
+void client_ask_ahead(struct client *client, const struct message_type *type, const void *request)
+{
+    assert(!type->once);
+    client->call_ahead = client->connection ? connection_ask(client->connection, type, 0, request, NULL) : 0;
 }
 
 int client_call(struct client *client, const struct message_type *type, const void *request, void *reply,

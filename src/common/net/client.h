@@ -11,6 +11,7 @@ struct client {
     struct connection *connection; /* NULL until the first call */
     uint32_t controller_index;
     const struct token *token; /* if not NULL, each connection acts as its user */
+    uint32_t call_ahead;
 };
 
 /* slurm.conf as a command needs it. Reports what is wrong and exits if there is none. */
@@ -27,6 +28,12 @@ int client_call(struct client *client, const struct message_type *type, const vo
 /* The same for a request that is answered when something happens. It never gives up on the controller. */
 int client_wait(struct client *client, const struct message_type *type, const void *request, void *reply,
                 struct error *err);
+
+/* client_call() without the decoding. The answer is valid until the next is received. */
+int client_ask(struct client *client, const struct message_type *type, const void *request, struct message *ret_answer,
+               struct error *err);
+/* Sends now the query that the next client_ask() will name. */
+void client_ask_ahead(struct client *client, const struct message_type *type, const void *request);
 
 /* How long to go on looking for a leader. */
 int64_t client_patience_ms(const struct configuration *configuration);

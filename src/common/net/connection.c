@@ -29,11 +29,11 @@ static bool may_go_on(const struct connection *connection, short events)
            (errno == EAGAIN && socket_wait(connection->socket, events, clock_steady_ms() + connection->timeout_ms));
 }
 
-static int send_frame(struct connection *connection, struct error *err)
+static int send_frame(struct connection *connection, int flags, struct error *err)
 {
     for (size_t done = 0; done < connection->frame.length;) {
-        ssize_t sent =
-            send(connection->socket, connection->frame.data + done, connection->frame.length - done, MSG_NOSIGNAL);
+        ssize_t sent = send(connection->socket, connection->frame.data + done, connection->frame.length - done,
+                            MSG_NOSIGNAL | flags);
         if (sent >= 0)
             done += (size_t)sent;
         else if (!may_go_on(connection, POLLOUT))
@@ -78,7 +78,7 @@ struct connection *connection_open(const char *host, uint32_t port, const struct
     AUTO(connection) struct connection *connection = NEW(struct connection);
     connection->socket = socket;
     connection->timeout_ms = timeout_ms;
-    if (session_offer(&connection->session, trust, &connection->frame, err) < 0 || send_frame(connection, err) < 0 ||
+    if (session_offer(&connection->session, trust, &connection->frame, err) < 0 || send_frame(connection, 0, err) < 0 ||
         receive_frame(connection, GREETING_SIZE_MAX, err) < 0 ||
         session_confirm(&connection->session, trust, connection->frame.data, connection->frame.length, err) < 0)
         return NULL;
@@ -106,8 +106,8 @@ int connection_socket(const struct connection *connection)
     return connection->socket;
 }
 
-int connection_send(struct connection *connection, const struct message_type *type, uint32_t call, uint64_t nonce,
-                    const void *body, struct error *err)
+static int send_message(struct connection *connection, const struct message_type *type, uint32_t call, uint64_t nonce,
+                        const void *body, int flags, struct error *err)
 {
     AUTO(buffer) struct buffer message = { 0 };
     message_put(&message, type, call, nonce, body);
@@ -116,7 +116,18 @@ int connection_send(struct connection *connection, const struct message_type *ty
                          MESSAGE_SIZE_MAX);
     buffer_truncate(&connection->frame, 0);
     session_seal(&connection->session, message.data, message.length, &connection->frame);
-    return send_frame(connection, err);
+    return send_frame(connection, flags, err);
+}
+
+int connection_send(struct connection *connection, const struct message_type *type, uint32_t call, uint64_t nonce,
+                    const void *body, struct error *err)
+{
+    return send_message(connection, type, call, nonce, body, 0, err);
+}
+
+void connection_send_receipt(struct connection *connection, uint64_t nonce)
+{
+    send_message(connection, &message_receipt, 0, nonce, NULL, MSG_MORE, NULL);
 }
 
 int connection_receive(struct connection *connection, struct message *ret_message, struct error *err)
@@ -128,14 +139,26 @@ int connection_receive(struct connection *connection, struct message *ret_messag
     return message_parse(connection->message.data, connection->message.length, ret_message, err);
 }
 
+uint32_t connection_ask(struct connection *connection, const struct message_type *type, uint64_t nonce,
+                        const void *request, struct error *err)
+{
+    uint32_t call = ++connection->last_call;
+    return connection_send(connection, type, call, nonce, request, err) < 0 ? 0 : call;
+}
+
+int connection_await(struct connection *connection, uint32_t call, struct message *ret_answer, struct error *err)
+{
+    while (connection_receive(connection, ret_answer, err) == 0)
+        if (message_is_answer(ret_answer) && ret_answer->call == call)
+            return ret_answer->number == MESSAGE_FAILURE ? message_get_failure(ret_answer, err) : 0;
+    return -1;
+}
+
 int connection_call(struct connection *connection, const struct message_type *type, uint64_t nonce, const void *request,
                     void *reply, struct error *err)
 {
-    uint32_t call = ++connection->last_call;
-    if (connection_send(connection, type, call, nonce, request, err) < 0)
-        return -1;
-    for (struct message message; connection_receive(connection, &message, err) == 0;)
-        if (message_is_answer(&message) && message.call == call)
-            return message_get_reply(&message, type, reply, err);
-    return -1;
+    struct message answer;
+    uint32_t call = connection_ask(connection, type, nonce, request, err);
+    return !call || connection_await(connection, call, &answer, err) < 0 ? -1
+                                                                         : message_get_reply(&answer, type, reply, err);
 }

@@ -20,6 +20,15 @@ int connection_send(struct connection *connection, const struct message_type *ty
 /* The message is valid until the next one is received. */
 int connection_receive(struct connection *connection, struct message *ret_message, struct error *err);
 
+/* The halves of a call. The first returns the call's number, or 0. The second passes over other messages, and fails if
+ * the answer is a failure. */
+uint32_t connection_ask(struct connection *connection, const struct message_type *type, uint64_t nonce,
+                        const void *request, struct error *err);
+int connection_await(struct connection *connection, uint32_t call, struct message *ret_answer, struct error *err);
+
+/* Says that the request with this nonce will not be sent again. It leaves with the next message, or with the close. */
+void connection_send_receipt(struct connection *connection, uint64_t nonce);
+
 /* Sends a request, and decodes its answer into a zeroed record. Both may be NULL. Other messages are passed over. */
 int connection_call(struct connection *connection, const struct message_type *type, uint64_t nonce, const void *request,
                     void *reply, struct error *err);

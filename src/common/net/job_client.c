@@ -13,9 +13,18 @@ int client_each_job_page(struct client *client, const struct job_query *query, j
     struct job_query next = *query;
     do {
         AUTO(job_page_value) struct job_page page = { 0 };
-        if (client_call(client, &message_job_query, &next, &page, err) < 0 || handler(context, &page, err) < 0)
+        struct message answer;
+        if (client_ask(client, &message_job_query, &next, &answer, err) < 0)
             return -1;
-        next.after_job_id = page.continue_after;
+        /* The controller makes the next page while this one is read. */
+        next.after_job_id =
+            (uint32_t)record_find_number(wire_reader_of(answer.body, answer.length), JOB_PAGE_TAG_CONTINUE_AFTER);
+        if (next.after_job_id)
+            client_ask_ahead(client, &message_job_query, &next);
+        if (message_get_reply(&answer, &message_job_query, &page, err) < 0 || handler(context, &page, err) < 0) {
+            client_cleanup(client); /* with the page that was asked for */
+            return -1;
+        }
     } while (next.after_job_id);
     return 0;
 }
@@ -25,6 +34,8 @@ static int collect_page(void *context, struct job_page *page, struct error *err)
     struct job_page *all = context;
     move_items(&all->jobs, &page->jobs);
     move_items(&all->steps, &page->steps);
+    move_items(&all->needs, &page->needs);
+    move_items(&all->details, &page->details);
     all->now = page->now;
     return 0;
 }

@@ -12,7 +12,9 @@ struct call {
     struct list_link link;
     uint32_t number;
     const struct message_type *type;
+    uint64_t nonce;
     struct buffer encoded;
+    uint32_t send_count;
     uplink_answered *answered;
     void *context;
 };
@@ -114,11 +116,20 @@ static void on_ready(void *context, struct link *link)
     struct uplink *uplink = context;
     uplink->ready = true;
     note_sign_of_life(uplink);
-    LIST_EACH (struct call, call, &uplink->calls, link)
+    LIST_EACH (struct call, call, &uplink->calls, link) {
         link_queue(link, call->encoded.data, call->encoded.length);
+        call->send_count++;
+    }
     link_flush(link);
     if (uplink->options.connected)
         uplink->options.connected(uplink->options.context);
+}
+
+static void send_receipt(struct uplink *uplink, const struct call *call)
+{
+    AUTO(buffer) struct buffer receipt = { 0 };
+    message_put(&receipt, &message_receipt, 0, call->nonce, NULL);
+    link_send_encoded(uplink->link, receipt.data, receipt.length);
 }
 
 static void on_answer(struct uplink *uplink, struct call *call, const struct message *message)
@@ -131,6 +142,8 @@ static void on_answer(struct uplink *uplink, struct call *call, const struct mes
         uplink_redial(uplink, &failure);
     } else {
         uplink->failures = 0;
+        if (result == 0 && call->nonce && call->send_count == 1)
+            send_receipt(uplink, call);
         complete(uplink, call, result < 0 ? NULL : reply, result < 0 ? &failure : NULL);
     }
     record_free(type, reply);
@@ -199,7 +212,9 @@ uint32_t uplink_call(struct uplink *uplink, const struct message_type *type, con
 {
     struct call *call = NEW(struct call);
     *call = (struct call){ .number = ++uplink->last_call, .type = type, .answered = answered, .context = context };
-    message_put(&call->encoded, type, call->number, type->once ? random_identifier() : 0, request);
+    call->nonce = type->once ? random_identifier() : 0;
+    call->send_count = uplink->ready;
+    message_put(&call->encoded, type, call->number, call->nonce, request);
     list_append(&uplink->calls, &call->link);
     map_put(&uplink->calls_by_number, call->number, call);
     if (uplink->ready)

@@ -28,7 +28,7 @@ void wire_put_sized(struct buffer *out, const void *bytes, size_t length)
     buffer_append(out, bytes, length);
 }
 
-bool wire_get_varint(struct wire_reader *in, uint64_t *ret_number)
+static bool get_long_varint(struct wire_reader *in, uint64_t *ret_number)
 {
     uint64_t number = 0;
     for (size_t size = 0, left = wire_left(in); size < left && size < VARINT_SIZE_MAX; size++) {
@@ -43,7 +43,15 @@ bool wire_get_varint(struct wire_reader *in, uint64_t *ret_number)
     return false;
 }
 
-bool wire_get_sized(struct wire_reader *in, struct wire_reader *ret_contents)
+inline bool wire_get_varint(struct wire_reader *in, uint64_t *ret_number)
+{
+    if (!wire_left(in) || *in->cursor >= 0x80)
+        return get_long_varint(in, ret_number);
+    *ret_number = *in->cursor++;
+    return true;
+}
+
+inline bool wire_get_sized(struct wire_reader *in, struct wire_reader *ret_contents)
 {
     struct wire_reader rest = *in;
     uint64_t length;
@@ -67,8 +75,12 @@ static void put_number(struct buffer *out, uint32_t tag, uint64_t number)
 
 static void put_bytes(struct buffer *out, uint32_t tag, const void *bytes, size_t length)
 {
-    wire_put_varint(out, (uint64_t)tag << 1 | 1);
-    wire_put_sized(out, bytes, length);
+    char *room = buffer_reserve(out, 2 * (size_t)VARINT_SIZE_MAX + length);
+    size_t size = write_varint(room, (uint64_t)tag << 1 | 1);
+    size += write_varint(room + size, length);
+    if (length)
+        memcpy(room + size, bytes, length);
+    buffer_commit(out, size + length);
 }
 
 /* A sized field whose length is not known yet: leave one byte for it, and make more room afterwards if need be. */
@@ -179,8 +191,9 @@ static void put_field(struct buffer *out, const struct field *field, const void 
 
 void record_encode(struct buffer *out, const struct record_type *type, const void *record, uint32_t omitted_traits)
 {
-    for (const struct field *field = type->fields; field < type->fields + type->field_count; field++)
-        if (!(field->traits & omitted_traits))
+    uint32_t skipped_traits = omitted_traits | type->foreign_traits;
+    for (const struct field *field = type->fields, *end = field + type->field_count; field < end; field++)
+        if (!field_is_zero(field, record) && !(field->traits & skipped_traits))
             put_field(out, field, field_member(field, record), omitted_traits);
 }
 
@@ -308,8 +321,16 @@ static const struct field *find_field(const struct record_type *type, uint64_t t
     /* Tags rise from 1 with few gaps, so the row is at or just before its tag's place. */
     for (size_t index = MIN(tag, type->field_count); index-- > 0 && type->fields[index].tag >= tag;)
         if (type->fields[index].tag == tag)
-            return &type->fields[index];
+            return type->fields[index].traits & type->foreign_traits ? NULL : &type->fields[index];
     return NULL;
+}
+
+/* The lowest bit of the key says which of the other two is filled. */
+static inline bool get_field(struct wire_reader *in, uint64_t *ret_key, uint64_t *ret_number,
+                             struct wire_reader *ret_contents)
+{
+    return wire_get_varint(in, ret_key) &&
+           (*ret_key & 1 ? wire_get_sized(in, ret_contents) : wire_get_varint(in, ret_number));
 }
 
 static bool get_record(struct decoder *decoder, const struct record_type *type, void *record, struct wire_reader in)
@@ -319,7 +340,7 @@ static bool get_record(struct decoder *decoder, const struct record_type *type, 
     while (wire_left(&in)) {
         uint64_t key, number = 0;
         struct wire_reader contents = { 0 };
-        if (!wire_get_varint(&in, &key) || !(key & 1 ? wire_get_sized(&in, &contents) : wire_get_varint(&in, &number)))
+        if (!get_field(&in, &key, &number, &contents))
             return false;
         const struct field *field = find_field(type, key >> 1);
         if (field && !(key & 1 ? get_sized(decoder, field, field_member(field, record), contents)
@@ -327,7 +348,25 @@ static bool get_record(struct decoder *decoder, const struct record_type *type, 
             return false;
     }
     decoder->depth--;
-    return true;
+    return !type->link || type->link(record);
+}
+
+struct wire_reader record_find_nested(struct wire_reader record, uint32_t tag)
+{
+    struct wire_reader contents = { 0 };
+    for (uint64_t key, number; get_field(&record, &key, &number, &contents);)
+        if (key == ((uint64_t)tag << 1 | 1))
+            return contents;
+    return (struct wire_reader){ 0 };
+}
+
+uint64_t record_find_number(struct wire_reader record, uint32_t tag)
+{
+    struct wire_reader contents;
+    for (uint64_t key, number = 0; get_field(&record, &key, &number, &contents);)
+        if (key == (uint64_t)tag << 1)
+            return number;
+    return 0;
 }
 
 int record_decode(const struct record_type *type, void *record, const void *bytes, size_t length, struct error *err)

@@ -35,6 +35,10 @@ static inline size_t wire_left(const struct wire_reader *in)
     return (size_t)(in->end - in->cursor);
 }
 
+/* The first field with this tag in an encoded record, without decoding the rest. Empty, or 0, if there is none. */
+struct wire_reader record_find_nested(struct wire_reader record, uint32_t tag);
+uint64_t record_find_number(struct wire_reader record, uint32_t tag);
+
 void wire_put_varint(struct buffer *out, uint64_t number);
 void wire_put_sized(struct buffer *out, const void *bytes, size_t length);
 bool wire_get_varint(struct wire_reader *in, uint64_t *ret_number);

@@ -43,12 +43,30 @@ static const struct field job_query_fields[] = {
 DEFINE_RECORD(job_query);
 
 static const struct field job_page_fields[] = {
-    FIELD_RECORDS(job_page, 1, jobs, job),
+    FIELD_RECORDS(job_page, 1, jobs, sharing_job),
     FIELD_RECORDS(job_page, 2, steps, step),
     FIELD(job_page, 3, continue_after),
     FIELD(job_page, 4, now),
+    FIELD_RECORDS(job_page, 5, needs, job_needs),
+    FIELD_RECORDS(job_page, 6, details, job_details),
+    FIELD(job_page, 7, parts),
 };
-DEFINE_RECORD(job_page);
+
+static bool link_job_page(void *record)
+{
+    struct job_page *page = record;
+    const uint32_t *parts = page->parts.items;
+    if (page->parts.count != 2 * (uint64_t)page->jobs.count)
+        return false;
+    VECTOR_EACH (struct job, job, &page->jobs) {
+        if (parts[0] >= page->needs.count || parts[1] >= page->details.count)
+            return false;
+        job->needs = page->needs.items[*parts++];
+        job->details = page->details.items[*parts++];
+    }
+    return true;
+}
+DEFINE_RECORD(job_page, .link = link_job_page);
 
 static const struct field job_action_fields[] = {
     FIELD(job_action, 1, kind),         FIELD_EMBEDDED(job_action, 2, filter, job_filter), FIELD(job_action, 3, signal),

@@ -55,17 +55,25 @@ struct job_query {
 };
 DECLARE_RECORD(job_query);
 
+/* The jobs borrow their needs and details from the page, where each is once however many have it. To keep a job
+ * beyond its page, or to change those parts, take job_copy() of it. */
 struct job_page {
     struct vector jobs;      /* of struct job; one whose selector names some tasks has only those */
     struct vector steps;     /* of struct step */
     uint32_t continue_after; /* 0 on the last page */
     int64_t now;
+    struct vector needs;   /* of struct job_needs */
+    struct vector details; /* of struct job_details */
+    struct numbers parts;  /* for each job, the positions of its two */
 };
 DECLARE_RECORD(job_page);
 
 enum {
     JOB_PAGE_TAG_JOBS = 1,
     JOB_PAGE_TAG_STEPS = 2,
+    JOB_PAGE_TAG_CONTINUE_AFTER = 3,
+    JOB_PAGE_TAG_NEEDS = 5,
+    JOB_PAGE_TAG_DETAILS = 6,
 };
 
 /* Fails with ERROR_INVALID_JOB if there is exactly one selector and it names no job that the caller may see. */

@@ -10,6 +10,12 @@ static const struct field failure_fields[] = {
 };
 DEFINE_RECORD(failure);
 
+const struct message_type message_receipt = {
+    .number = MESSAGE_RECEIPT,
+    .name = "receipt",
+    .access = ACCESS_ANYONE,
+};
+
 struct failure failure_of_error(const struct error *err)
 {
     return (struct failure){ err->code, (char *)err->message, (char *)err->hint, (char *)err->notice };
@@ -75,6 +81,11 @@ int message_get_reply(const struct message *message, const struct message_type *
     if (message->number != MESSAGE_FAILURE)
         return error_set(err, ERROR_PROTOCOL, NULL, "expected the answer to %s, and got message number %u", type->name,
                          message->number);
+    return message_get_failure(message, err);
+}
+
+int message_get_failure(const struct message *message, struct error *err)
+{
     AUTO(failure_value) struct failure failure = { 0 };
     if (record_decode(&failure_type, &failure, message->body, message->length, err) < 0)
         return -1;

@@ -13,6 +13,7 @@
 enum {
     MESSAGE_REPLY = 1,   /* answers the call of the same number, with the body that its type names */
     MESSAGE_FAILURE = 2, /* answers it with an error */
+    MESSAGE_RECEIPT = 3,
     MESSAGES_CLUSTER = 100,
     MESSAGES_JOB = 200,
     MESSAGES_NODE = 300,
@@ -46,6 +47,10 @@ struct message_type {
     bool once; /* it changes something, so a resend gets the first answer and is not carried out again */
 };
 
+/* Its nonce is that of a `once` request that was sent a single time and answered, so the answer need not be kept. After
+ * a resend there is no receipt: an earlier copy of the request could still be on its way. */
+extern const struct message_type message_receipt;
+
 /* A message as received. `body` points into the receiver's buffer. */
 struct message {
     uint32_t number;
@@ -66,6 +71,8 @@ int message_parse(const void *bytes, size_t length, struct message *ret_message,
 int message_get(const struct message *message, const struct message_type *type, void *body, struct error *err);
 /* Decodes the answer to a request of this type, or turns a failure into `err`. `reply` may be NULL. */
 int message_get_reply(const struct message *message, const struct message_type *type, void *reply, struct error *err);
+
+int message_get_failure(const struct message *message, struct error *err); /* returns -1 */
 
 static inline bool message_is_answer(const struct message *message)
 {

@@ -1,6 +1,7 @@
 #include "slurmctld/core/answers.h"
 
 #define KEPT_SECONDS 3600
+#define ERASURE_BYTES_MAX (64 << 10)
 
 struct answer {
     uint64_t nonce;
@@ -24,6 +25,7 @@ DEFINE_RECORD(answer);
 
 struct answers {
     struct map by_key;
+    struct buffer erasures; /* they leave with the next change, so that they cost no sync of their own */
 };
 
 static char *stored_key(const struct answer *answer)
@@ -36,7 +38,32 @@ static void expire(struct controller *controller, struct timer *timer)
     AUTO(answer) struct answer *answer = CONTAINER_OF(timer, struct answer, expiry);
     AUTO(memory) char *key = stored_key(answer);
     map_remove_bytes(&controller->answers->by_key, answer, KEY_SIZE);
-    core_erase(controller, RECORD_ANSWER, key);
+    change_put_erasure(&controller->answers->erasures, RECORD_ANSWER, key);
+}
+
+static struct answer *find(const struct controller *controller, const struct reply_address *address)
+{
+    struct answer wanted = { .nonce = address->nonce, .uid = address->uid };
+    return map_get_bytes(&controller->answers->by_key, &wanted, KEY_SIZE);
+}
+
+static int handle_receipt(struct controller *controller, struct request *request, struct error *err)
+{
+    struct answer *answer = find(controller, &request->address);
+    if (answer) {
+        timer_cancel(controller, &answer->expiry);
+        expire(controller, &answer->expiry);
+    }
+    return 0;
+}
+
+static void flush(struct controller *controller)
+{
+    struct buffer *erasures = &controller->answers->erasures;
+    if (controller->batch.changes.length || erasures->length > ERASURE_BYTES_MAX) {
+        buffer_append(&controller->batch.changes, erasures->data, erasures->length);
+        buffer_truncate(erasures, 0);
+    }
 }
 
 static void adopt(struct controller *controller, struct answer *answer)
@@ -51,8 +78,7 @@ static void adopt(struct controller *controller, struct answer *answer)
 
 const struct buffer *answers_find(const struct controller *controller, const struct reply_address *address)
 {
-    struct answer wanted = { .nonce = address->nonce, .uid = address->uid };
-    const struct answer *answer = map_get_bytes(&controller->answers->by_key, &wanted, KEY_SIZE);
+    const struct answer *answer = find(controller, address);
     return answer ? &answer->body : NULL;
 }
 
@@ -89,13 +115,21 @@ static void destroy(struct controller *controller)
         answer_free(answer);
     }
     map_cleanup(&controller->answers->by_key);
+    buffer_cleanup(&controller->answers->erasures);
     free(controller->answers);
 }
 
+static const struct handler handlers[] = {
+    { &message_receipt, handle_receipt },
+    { 0 },
+};
+
 const struct module answers_module = {
+    .handlers = handlers,
     .create = create,
     .destroy = destroy,
     .first_kind = RECORD_ANSWER,
     .last_kind = RECORD_ANSWER,
     .restore = restore,
+    .flush = flush,
 };

@@ -1,4 +1,5 @@
-/* Makes retries safe: the answer to each request that changed something is kept for an hour, by user and nonce. */
+/* Makes retries safe: the answer to each request that changed something is kept, by user and nonce, until its
+ * receipt comes or an hour has passed. */
 #pragma once
 
 #include "slurmctld/core/core.h"

@@ -36,15 +36,41 @@ static bool step_selected(const struct selected_job *items, uint32_t count, cons
     return false;
 }
 
-static void add_job(struct controller *controller, const struct job_query *query, const struct selected_job *items,
-                    uint32_t count, struct buffer *out)
+struct page_writer {
+    struct job_page *page;
+    struct buffer *out;
+    uint32_t omitted_traits;
+    struct map needs, details; /* by address: the position in the page, plus 1 */
+};
+
+static void page_writer_cleanup(struct page_writer *writer)
 {
-    uint32_t omitted = FIELD_SECRET | (query->brief ? FIELD_DETAIL : 0);
+    map_cleanup(&writer->needs);
+    map_cleanup(&writer->details);
+}
+
+static void add_part(struct page_writer *writer, struct map *added, uint32_t tag, const struct record_type *type,
+                     const void *part)
+{
+    uintptr_t number = (uintptr_t)map_get(added, (uintptr_t)part);
+    if (!number) {
+        number = added->count + 1;
+        map_put(added, (uintptr_t)part, (void *)number);
+        record_encode_nested(writer->out, tag, type, part, writer->omitted_traits);
+    }
+    numbers_add(&writer->page->parts, (uint32_t)number - 1);
+}
+
+static void add_job(struct controller *controller, const struct job_query *query, const struct selected_job *items,
+                    uint32_t count, struct page_writer *writer)
+{
     struct job view = job_view(controller, items->job);
     AUTO(numbers) struct numbers tasks = { 0 };
     if (selected_tasks(items, count, &tasks))
         view.array_tasks = tasks;
-    record_encode_nested(out, JOB_PAGE_TAG_JOBS, &job_type, &view, omitted);
+    record_encode_nested(writer->out, JOB_PAGE_TAG_JOBS, &sharing_job_type, &view, writer->omitted_traits);
+    add_part(writer, &writer->needs, JOB_PAGE_TAG_NEEDS, &job_needs_type, view.needs);
+    add_part(writer, &writer->details, JOB_PAGE_TAG_DETAILS, &job_details_type, view.details);
     if (!query->steps && !query->finished_steps)
         return;
     LIST_EACH (const struct step_entry, entry, &job_entry_of(items->job)->steps, link) {
@@ -52,7 +78,7 @@ static void add_job(struct controller *controller, const struct job_query *query
             break;
         struct step step = step_view(items->job, &entry->step);
         if (!step.hidden && step_selected(items, count, &step))
-            record_encode_nested(out, JOB_PAGE_TAG_STEPS, &step_type, &step, omitted);
+            record_encode_nested(writer->out, JOB_PAGE_TAG_STEPS, &step_type, &step, writer->omitted_traits);
     }
 }
 
@@ -81,6 +107,8 @@ static int handle_query(struct controller *controller, struct request *request, 
                                 "Jobs are forgotten %u s after they end (MinJobAge); try sacct.",
                                 controller->configuration->min_job_age_seconds);
     }
+    AUTO(page_writer)
+    struct page_writer writer = { page, &request->encoded_reply, FIELD_SECRET | (query->brief ? FIELD_DETAIL : 0) };
     bool any_partition = query->hidden_partitions || filter->selectors.count || filter->partitions.count;
     for (uint32_t start = 0, end = 0; start < selection.count; start = end) {
         const struct job *job = selection.items[start].job;
@@ -88,7 +116,7 @@ static int handle_query(struct controller *controller, struct request *request, 
             end++;
         if (caller_sees_job(controller, request->caller, job) &&
             (any_partition || in_visible_partition(controller, request->caller, job)))
-            add_job(controller, query, &selection.items[start], end - start, &request->encoded_reply);
+            add_job(controller, query, &selection.items[start], end - start, &writer);
         if (request->encoded_reply.length > PAGE_SIZE_SOFT_MAX) {
             page->continue_after = job->id;
             break;

@@ -132,7 +132,7 @@ void job_table_count(const struct controller *controller, struct statistics *sta
 static const struct buffer *encode(struct controller *controller, const struct record_type *type, const void *record)
 {
     buffer_truncate(&controller->scratch, 0);
-    buffer_add_char(&controller->scratch, 0); /* so that a key is never empty */
+    buffer_reserve(&controller->scratch, 0); /* so that even an empty key has an address */
     record_encode(&controller->scratch, type, record, 0);
     return &controller->scratch;
 }
@@ -311,13 +311,6 @@ static struct job_key key_of(const struct job *job)
     return key;
 }
 
-static void free_entry(struct job *job)
-{
-    job->needs = NULL;
-    job->details = NULL;
-    job_free(job);
-}
-
 void job_table_remove(struct controller *controller, struct job *job)
 {
     struct job_table *table = controller->jobs;
@@ -346,7 +339,7 @@ void job_table_remove(struct controller *controller, struct job *job)
     table->count--;
     job_needs_unshare(controller, job->needs);
     job_details_unshare(controller, job->details);
-    free_entry(job);
+    record_free(&sharing_job_type, job);
 }
 
 void job_touch(struct controller *controller, struct job *job)
@@ -388,10 +381,8 @@ struct job *job_split(struct controller *controller, struct job *job, const stru
     }
 
     struct job model = *job, copy = { 0 };
-    model.needs = NULL;
-    model.details = NULL;
     model.array_tasks = leaving;
-    record_assign(&job_type, &copy, &model);
+    record_assign(&sharing_job_type, &copy, &model);
     copy.id = id;
     copy.needs = job->needs;
     copy.details = job->details;
@@ -426,21 +417,48 @@ int job_table_restore_cluster(struct controller *controller, const struct stored
     return 0;
 }
 
-static int restore(struct controller *controller, const struct stored_change *stored, struct error *err)
+/* Most stored jobs have needs and details that are known already, which their bytes tell without any decoding. */
+static struct job_needs *restore_needs(struct controller *controller, struct wire_reader stored)
 {
     struct job_needs needs = { 0 };
+    struct shape *shape =
+        map_get_bytes(&controller->jobs->shapes, stored.cursor ? (const void *)stored.cursor : "", wire_left(&stored));
+    if (shape) {
+        shape->references++;
+        return &shape->needs;
+    }
+    return record_decode(&job_needs_type, &needs, stored.cursor, wire_left(&stored), NULL) < 0
+               ? NULL
+               : job_needs_share(controller, &needs);
+}
+
+static struct job_details *restore_details(struct controller *controller, struct wire_reader stored)
+{
     struct job_details details = { 0 };
-    AUTO(job_value) struct job job = { 0 };
-    if (core_decode(stored, &job_type, &job, err) < 0)
+    struct digest key = digest_of(stored.cursor, wire_left(&stored));
+    struct shared_details *shared = map_get_bytes(&controller->jobs->details, &key, sizeof key);
+    if (shared) {
+        shared->references++;
+        return &shared->details;
+    }
+    return record_decode(&job_details_type, &details, stored.cursor, wire_left(&stored), NULL) < 0
+               ? NULL
+               : job_details_share(controller, &details);
+}
+
+static int restore(struct controller *controller, const struct stored_change *stored, struct error *err)
+{
+    struct job job = { 0 };
+    if (core_decode(stored, &sharing_job_type, &job, err) < 0)
         return -1;
-    if (!job.id || job.id > JOB_ID_MAX || job_find(controller, job.id) || job.state > JOB_OUT_OF_MEMORY)
-        return error_set(err, ERROR_DAMAGED, NULL, "the record of job %u makes no sense", job.id);
-    AUTO(memory) struct job_needs *own_needs = job.needs;
-    AUTO(memory) struct job_details *own_details = job.details;
-    job.needs = job_needs_share(controller, own_needs ? own_needs : &needs);
-    job.details = job_details_share(controller, own_details ? own_details : &details);
+    if (!job.id || job.id > JOB_ID_MAX || job_find(controller, job.id) || job.state > JOB_OUT_OF_MEMORY ||
+        !(job.needs = restore_needs(controller, record_find_nested(stored->value, JOB_TAG_NEEDS))) ||
+        !(job.details = restore_details(controller, record_find_nested(stored->value, JOB_TAG_DETAILS)))) {
+        error_set(err, ERROR_DAMAGED, NULL, "the record of job %u makes no sense", job.id);
+        record_clear(&sharing_job_type, &job);
+        return -1;
+    }
     job_table_add(controller, &job);
-    job = (struct job){ 0 };
     return 0;
 }
 
@@ -478,7 +496,7 @@ static void destroy(struct controller *controller)
     struct job_table *table = controller->jobs;
     for (struct job *job = job_after(controller, 0), *next; job; job = next) {
         next = job_after(controller, job->id);
-        free_entry(job);
+        record_free(&sharing_job_type, job);
     }
     for (uint32_t index = 0; index < table->page_limit; index++)
         free(table->pages[index]);

@@ -14,7 +14,7 @@ static const struct {
     uint32_t allowed;
     const char *names;
 } rules[] = {
-    { ANYONE, "cluster_query,configuration_query,event_wait,job_explain,job_query,job_submit,license_query,"
+    { ANYONE, "cluster_query,configuration_query,event_wait,job_explain,job_query,job_submit,license_query,receipt,"
               "priority_query,reservation_query,shares_query,topology_query" },
     { MANAGERS, "job_action,job_release,job_script,job_wait,step_wait" },
     { BY(OWNER), "step_create" },
