@@ -7,6 +7,7 @@
 
 #include "common/base/file.h"
 #include "common/base/identity.h"
+#include "common/net/configless.h"
 #include "common/net/socket.h"
 #include "common/text/command_line.h"
 #include "common/text/number.h"
@@ -95,16 +96,44 @@ static int listen_on_path(const char *path, struct error *err)
     return descriptor_take(&listener);
 }
 
-static int listen_on(const char *address, struct error *err)
+static int add_listener(struct numbers *listeners, int listener)
+{
+    if (listener >= 0)
+        numbers_add(listeners, (uint32_t)listener);
+    return MIN(listener, 0);
+}
+
+/* On each address of the name, as a client may try only one of localhost's two. */
+static int listen_on_host(const char *host, uint32_t port, struct numbers *listeners, struct error *err)
+{
+    struct addrinfo *addresses = socket_resolve(host, port, err);
+    AUTO(strings) struct vector numeric = { 0 };
+    for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
+        char text[NI_MAXHOST];
+        if (getnameinfo(address->ai_addr, address->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST) == 0 &&
+            !strings_contain(&numeric, text))
+            strings_add(&numeric, text);
+    }
+    if (addresses)
+        freeaddrinfo(addresses);
+    uint32_t before = listeners->count;
+    VECTOR_EACH (const char, text, &numeric)
+        if (add_listener(listeners, socket_listen(text, port, err)) < 0 && errno != EADDRNOTAVAIL &&
+            errno != EAFNOSUPPORT)
+            return -1;
+    return listeners->count > before ? 0 : -1;
+}
+
+static int listen_on(const char *address, struct numbers *listeners, struct error *err)
 {
     if (string_after(address, "unix:"))
-        return listen_on_path(string_after(address, "unix:"), err);
+        return add_listener(listeners, listen_on_path(string_after(address, "unix:"), err));
     AUTO(memory) char *host = NULL;
     uint32_t port = DEFAULT_PORT;
     if (*address == ':' ? number_parse_u32(address + 1, &port, err) < 0
                         : socket_split_address(address, &host, &port, err) < 0)
         return error_prefix(err, "%s", address);
-    return socket_listen(host, port, err);
+    return host ? listen_on_host(host, port, listeners, err) : add_listener(listeners, socket_listen(NULL, port, err));
 }
 
 static int load_certificate(struct gateway *gateway, const struct options *options, struct error *err)
@@ -140,25 +169,24 @@ static int start(struct gateway *gateway, const struct options *options, const s
                  struct error *err)
 {
     AUTO(memory) char *path = configuration_locate(options->configuration_path, err);
-    if (!path || !(gateway->configuration = configuration_load(path, CONFIGURATION_SETTINGS, err)) ||
+    if (!path ||
+        !(gateway->configuration =
+              configless_follow(configuration_load(path, CONFIGURATION_SETTINGS, err), CONFIGURATION_SETTINGS, err)) ||
         load_certificate(gateway, options, err) < 0)
         return -1;
     if (!addresses->count)
         return error_set(err, ERROR_INVALID, "Try: slurmrestd localhost:6820", "no address to listen on was given");
     AUTO(numbers) struct numbers listeners = { 0 };
-    VECTOR_EACH (const char, address, addresses) {
-        int listener = listen_on(address, err);
-        if (listener < 0)
+    VECTOR_EACH (const char, address, addresses)
+        if (listen_on(address, &listeners, err) < 0)
             return -1;
-        numbers_add(&listeners, (uint32_t)listener);
-    }
     if (give_up_privilege(options, err) < 0)
         return -1;
-    for (uint32_t index = 0; index < listeners.count; index++) {
+    for (uint32_t index = 0; index < listeners.count; index++)
         if (gateway_serve(gateway, (int)listeners.items[index], err) < 0)
             return -1;
-        log_info("listening on %s", (const char *)addresses->items[index]);
-    }
+    VECTOR_EACH (const char, address, addresses)
+        log_info("listening on %s", address);
     return 0;
 }
 

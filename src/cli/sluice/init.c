@@ -2,8 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/sluice/processes.h"
-#include "cli/sluice/site.h"
+#include "cli/sluice/enlisting.h"
 #include "cli/sluice/subcommand.h"
 #include "cli/sluice/waiting.h"
 #include "common/base/base.h"
@@ -17,6 +16,7 @@
 #define DEFAULT_PORT 6817
 #define NAMED_PORT_SLOTS 600 /* of three ports each, from 16000 up */
 #define KEY_SIZE 128
+#define FILE_SIZE_MAX (1 << 20)
 
 enum {
     OPTION_NAME = OPTION_LONG_ONLY,
@@ -50,12 +50,18 @@ static const struct command command = { "sluice init", NULL,
                                         "Make this machine the head of a cluster. It is harmless to run it again.",
                                         option_table, LENGTH_OF(option_table) };
 
+static const struct {
+    int option;
+    const char *flag; /* of `sluice join` */
+} roles[] = { { OPTION_STANDBY, "--standby" }, { OPTION_COMPUTE, "" }, { OPTION_LOGIN, "--login" } };
+
 struct plan {
     const char *values[OPTION_END - OPTION_LONG_ONLY]; /* of each option; "" for a flag */
     struct site site;
     char *hostname;
     char *controllers; /* as `sluice join` takes them */
     uint32_t port;
+    struct vector hosts[LENGTH_OF(roles)];
 };
 
 static const char *option(const struct plan *plan, int id)
@@ -68,6 +74,8 @@ static void plan_cleanup(struct plan *plan)
     site_cleanup(&plan->site);
     free(plan->hostname);
     free(plan->controllers);
+    for (size_t role = 0; role < LENGTH_OF(roles); role++)
+        strings_cleanup(&plan->hosts[role]);
 }
 
 static int take_option(void *context, int id, const char *value, struct error *err)
@@ -132,9 +140,11 @@ static int make_plan(struct plan *plan, struct error *err)
     const char *standby = option(plan, OPTION_STANDBY), *database = option(plan, OPTION_MARIADB);
     if (site_open(&plan->site, option(plan, OPTION_NAME), option(plan, OPTION_DRY_RUN), err) < 0)
         return -1;
-    if (standby && (!node_name_valid(standby) || !string_after(option(plan, OPTION_STATE), "/")))
+    if (standby && (!node_name_valid(standby) || !option(plan, OPTION_STATE)))
         return error_set(err, ERROR_INVALID, "Both controllers need that directory, as on NFS.",
-                         "--standby takes one host, and needs an absolute --state-dir");
+                         "--standby takes one host, and needs --state-dir");
+    if (option(plan, OPTION_STATE) && !string_after(option(plan, OPTION_STATE), "/"))
+        return error_set(err, ERROR_INVALID, NULL, "--state-dir has to be an absolute path");
     if (database && (!strchr(database, '@') || strpbrk(string_or(getenv("MYSQL_PWD"), ""), "\"\n")))
         return error_set(err, ERROR_INVALID, NULL,
                          "--mariadb takes USER@HOST, and MYSQL_PWD may not hold a double quote");
@@ -145,6 +155,11 @@ static int make_plan(struct plan *plan, struct error *err)
                         : 16000 + 3 * ((hash.bytes[0] << 8 | hash.bytes[1]) % NAMED_PORT_SLOTS);
     if (option(plan, OPTION_PORT) && number_parse(option(plan, OPTION_PORT), UINT16_MAX - 2, &port, err) < 0)
         return error_prefix(err, "--port");
+    if (!port)
+        return error_set(err, ERROR_INVALID, NULL, "--port may not be 0");
+    for (size_t role = 0; role < LENGTH_OF(roles); role++)
+        if (hostlist_expand(option(plan, roles[role].option), &plan->hosts[role], err) < 0)
+            return -1;
     plan->port = (uint32_t)port;
     plan->hostname = identity_short_hostname();
     return 0;
@@ -159,6 +174,9 @@ static int write_files(const struct plan *plan, const char *path, struct buffer 
     if (access(path, F_OK) == 0 && access(site->key_path, F_OK) < 0)
         return error_set(err, ERROR_EXISTS, "Start the daemons on it as it is, or make a second cluster with --name.",
                          "%s was not written by `sluice init`, and is left alone", path);
+    for (uint32_t port = plan->port; access(path, F_OK) < 0 && port < plan->port + 3; port++)
+        if (site_check_port(port, "Stop what listens there, or choose three other ports with --port.", err) < 0)
+            return -1;
     randombytes_buf(buffer_reserve(&key, KEY_SIZE), KEY_SIZE);
     buffer_commit(&key, KEY_SIZE);
     describe_cluster(plan, cluster);
@@ -169,21 +187,50 @@ static int write_files(const struct plan *plan, const char *path, struct buffer 
                : site_write(site, path, cluster, 0644, err);
 }
 
+static bool names_controller(const struct configuration *configuration, const char *name)
+{
+    VECTOR_EACH (const struct controller_host, host, &configuration->controllers)
+        if (string_equal(host->name, name))
+            return true;
+    return false;
+}
+
+/* A configuration that exists is kept, so an option that disagrees with it could only be ignored. */
+static int check_agreement(const struct plan *plan, const struct configuration *configuration, struct error *err)
+{
+    const struct controller_host *head = configuration->controllers.items[0];
+    const char *path = configuration->path, *state = option(plan, OPTION_STATE);
+    if (!names_controller(configuration, plan->hostname))
+        return error_set(err, ERROR_CONFIG, "Run this there, or make a second cluster with --name.",
+                         "by %s, the head of this machine's cluster is %s", path, head->name);
+    if (option(plan, OPTION_STANDBY) && !names_controller(configuration, option(plan, OPTION_STANDBY)))
+        return error_set(
+            err, ERROR_CONFIG,
+            "Add a SlurmctldHost line for it, move StateSaveLocation to shared storage, and restart slurmctld.",
+            "%s exists, and does not name the standby", path);
+    const char *other = option(plan, OPTION_PORT) && head->port != plan->port           ? "port"
+                        : state && !string_equal(state, configuration->state_directory) ? "state directory"
+                                                                                        : NULL;
+    if (other)
+        return error_set(err, ERROR_CONFIG, "Edit that file, or leave the option out.", "%s exists, and has another %s",
+                         path, other);
+
+    AUTO(memory) char *database_path = path_join(plan->site.configuration_directory, "slurmdbd.conf");
+    AUTO(buffer) struct buffer database = { 0 };
+    if (option(plan, OPTION_MARIADB) && file_read(database_path, FILE_SIZE_MAX, &database, NULL) == 0 &&
+        strstr(buffer_text(&database), "\nStorageType=accounting_storage/sqlite"))
+        return error_set(err, ERROR_CONFIG, "Edit that file, or leave --mariadb out.", "%s exists, and uses SQLite",
+                         database_path);
+    return 0;
+}
+
 static int start_head(struct plan *plan, const struct configuration *configuration, struct error *err)
 {
     const struct site *site = &plan->site;
     struct buffer controllers = { 0 };
-    bool names_standby = !option(plan, OPTION_STANDBY);
-    VECTOR_EACH (const struct controller_host, host, &configuration->controllers) {
+    VECTOR_EACH (const struct controller_host, host, &configuration->controllers)
         buffer_format(&controllers, "%s%s:%u", controllers.length ? "," : "", host->address, host->port);
-        names_standby |= string_equal(host->name, option(plan, OPTION_STANDBY));
-    }
     plan->controllers = buffer_take(&controllers);
-    if (!names_standby)
-        return error_set(
-            err, ERROR_CONFIG,
-            "Add a SlurmctldHost line for it, move StateSaveLocation to shared storage, and restart slurmctld.",
-            "%s exists, and does not name the standby", configuration->path);
     if (site_start_munged(site, err) < 0 ||
         (configuration_has_accounting(configuration) && site_start(site, "slurmdbd", "", false, err) < 0) ||
         site_start(site, "slurmctld", "", false, err) < 0)
@@ -194,62 +241,6 @@ static int start_head(struct plan *plan, const struct configuration *configurati
     if (site_start(site, "slurmd", "-Z", false, err) < 0)
         return -1;
     return site->dry_run ? 0 : wait_for_nodes(&client, &(struct vector){ (void **)&plan->hostname, 1, 1 }, err);
-}
-
-static int join_host(const struct plan *plan, const char *host, const char *role, struct error *err)
-{
-    AUTO(memory) char *program = path_of_sibling("bin/sluice");
-    AUTO(buffer) struct buffer remote = { 0 };
-    AUTO(buffer) struct buffer key = { 0 };
-    shell_quote(&remote, program);
-    buffer_format(&remote, " join --key=- --name=%s %s", plan->site.name, role);
-    shell_quote(&remote, plan->controllers);
-    if (plan->site.dry_run) {
-        printf("would run %s\n", remote.data);
-        return 0;
-    }
-    /* The key goes through ssh's standard input: a command line is there for all to see. */
-    const char *arguments[] = {
-        "ssh", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "--", host, remote.data, NULL
-    };
-    if (file_read(plan->site.key_path, 4096, &key, err) < 0)
-        return -1;
-    if (process_run(arguments, &key, NULL, err) < 0)
-        return err->hint[0]
-                   ? -1
-                   : error_hint(err, "`ssh %s %s --version` has to work for root without a password.", host, program);
-    puts("joined");
-    return 0;
-}
-
-/* Returns how many hosts failed. */
-static int join_all(const struct plan *plan, struct error *err)
-{
-    static const struct {
-        int option;
-        const char *role;
-    } roles[] = { { OPTION_STANDBY, "--standby " }, { OPTION_COMPUTE, "" }, { OPTION_LOGIN, "--login " } };
-    int failures = 0;
-    for (size_t index = 0; index < LENGTH_OF(roles); index++) {
-        AUTO(strings) struct vector hosts = { 0 };
-        if (hostlist_expand(option(plan, roles[index].option), &hosts, err) < 0)
-            return -1;
-        for (uint32_t position = 0; position < hosts.count; position++) {
-            struct error failure = { 0 };
-            printf("[%u/%u] %s: ", position + 1, hosts.count, (const char *)hosts.items[position]);
-            fflush(stdout);
-            if (join_host(plan, hosts.items[position], roles[index].role, &failure) == 0)
-                continue;
-            AUTO(buffer) struct buffer text = { 0 };
-            buffer_add_printable(
-                &text, string_or(string_after(strstr(failure.message, "error: "), "error: "), failure.message));
-            buffer_add(&text, "\n      ");
-            buffer_add_printable(&text, failure.hint);
-            printf("FAILED: %s\n", text.data);
-            failures++;
-        }
-    }
-    return failures;
 }
 
 static int initialize(struct plan *plan, struct error *err)
@@ -264,13 +255,15 @@ static int initialize(struct plan *plan, struct error *err)
     struct configuration *configuration =
         access(path, F_OK) == 0 ? configuration_load(path, CONFIGURATION_WHOLE, err)
                                 : configuration_parse(path, fresh.data, fresh.length, CONFIGURATION_WHOLE, err);
-    int failures = !configuration || start_head(plan, configuration, err) < 0 ? -1 : join_all(plan, err);
-    if (failures > 0)
-        error_set(err, ERROR_CONNECTION, NULL,
-                  "%d host%s did not join; the rest did, and running this again tries once more", failures,
-                  failures == 1 ? "" : "s");
-    if (failures)
+    if (!configuration || check_agreement(plan, configuration, err) < 0 || start_head(plan, configuration, err) < 0)
         return -1;
+    uint32_t failures = 0;
+    for (size_t role = 0; role < LENGTH_OF(roles); role++)
+        failures += enlist_hosts(&plan->site, &plan->hosts[role], roles[role].flag, plan->controllers);
+    if (failures)
+        return error_set(err, ERROR_CONNECTION, NULL,
+                         "%u host%s did not join; the rest did, and running this again tries once more", failures,
+                         failures == 1 ? "" : "s");
     if (!plan->site.dry_run && option(plan, OPTION_NAME))
         printf("The cluster is up. Try: SLURM_CONF=%s sinfo\n", path);
     else if (!plan->site.dry_run)

@@ -91,9 +91,30 @@ static int fetch(const struct options *options, const char *auth_info, struct co
                : -1;
 }
 
-static int keep_files(const struct site *site, const struct vector *files, struct error *err)
+/* Commands here follow this to the controller, so they never read a stale copy. */
+static int write_signpost(const struct site *site, const char *path, const struct configuration *cluster,
+                          struct error *err)
+{
+    AUTO(buffer) struct buffer text = { 0 };
+    buffer_format(&text,
+                  "# Commands fetch the rest from the controller.\nSlurmctldParameters=" CONFIGLESS_PARAMETER "\n"
+                  "ClusterName=%s\nAuthInfo=socket=%s/munge.socket\n",
+                  cluster->cluster_name, site->run_directory);
+    VECTOR_EACH (const struct controller_host, host, &cluster->controllers)
+        buffer_format(&text, "SlurmctldHost=%s(%s)\n", host->name, host->address);
+    buffer_format(&text, "SlurmctldPort=%u\nSlurmctldTimeout=%u\nSlurmUser=%s\n",
+                  ((const struct controller_host *)cluster->controllers.items[0])->port,
+                  cluster->controller_timeout_seconds, cluster->slurm_user);
+    return site_write(site, path, &text, 0644, err);
+}
+
+/* A standby has to start while the head is down, so it has copies of its own. */
+static int become_standby(const struct site *site, const char *own_path, const struct vector *files, struct error *err)
 {
     static const char *const names[] = { "slurm.conf", "topology.conf" };
+    AUTO(configuration) struct configuration *present = configuration_load(own_path, CONFIGURATION_SETTINGS, NULL);
+    if (present && configless_is_signpost(present))
+        unlink(own_path);
     for (size_t index = 0; index < LENGTH_OF(names); index++) {
         AUTO(memory) char *path = path_join(site->configuration_directory, names[index]);
         AUTO(buffer) struct buffer text = { 0 };
@@ -101,42 +122,59 @@ static int keep_files(const struct site *site, const struct vector *files, struc
         if (text.length && site_write(site, path, &text, 0644, err) < 0)
             return -1;
     }
-    return 0;
+    return site_start(site, "slurmctld", "", false, err);
 }
 
-static int await_registration(const char *text, struct error *err)
+static int start_node(const struct site *site, const struct options *options, struct error *err)
 {
+    AUTO(memory)
+    char *words = string_format("-Z --conf-server=%s --authinfo=socket=%s/munge.socket", options->controllers,
+                                site->run_directory);
+    return site_start(site, "slurmd", words, true, err);
+}
+
+static int take_role(const struct site *site, const struct options *options, const char *path,
+                     const struct vector *files, struct error *err)
+{
+    const char *text = string_or(settings_find(files, "slurm.conf"), "");
     AUTO(configuration)
-    struct configuration *configuration =
-        configuration_parse("slurm.conf", text, strlen(text), CONFIGURATION_SETTINGS, err);
-    if (!configuration)
+    struct configuration *cluster = configuration_parse(path, text, strlen(text), CONFIGURATION_SETTINGS, err);
+    if (!cluster)
         return -1;
-    AUTO(client) struct client client = client_of(configuration);
+    bool standby = options->role == OPTION_STANDBY;
+    uint32_t port =
+        standby ? ((const struct controller_host *)cluster->controllers.items[0])->port : cluster->node_port;
+    if (options->role != OPTION_LOGIN && !site_runs(site, standby ? "slurmctld" : "slurmd") &&
+        site_check_port(port, "Stop what listens there, which `ss -ltnp` names.", err) < 0)
+        return -1;
+    if (standby)
+        return become_standby(site, path, files, err);
+    if (write_signpost(site, path, cluster, err) < 0)
+        return -1;
+    if (options->role == OPTION_LOGIN)
+        return 0;
+    AUTO(client) struct client client = client_of(cluster);
     AUTO(strings) struct vector names = { 0 };
     vector_add(&names, identity_short_hostname());
-    return wait_for_nodes(&client, &names, err);
+    return start_node(site, options, err) < 0 ? -1 : wait_for_nodes(&client, &names, err);
 }
 
 static int join(const struct options *options, struct error *err)
 {
     AUTO(site) struct site site = { 0 };
-    AUTO(configuration_files_value) struct configuration_files files = { 0 };
     if (site_open(&site, options->name, options->dry_run, err) < 0 || site_make_directories(&site, err) < 0 ||
         install_key(&site, options->key_path, err) < 0 || site_start_munged(&site, err) < 0)
         return -1;
+    AUTO(memory) char *path = path_join(site.configuration_directory, "slurm.conf");
+    if (options->dry_run) {
+        printf("%s  %s\n", access(path, F_OK) == 0 ? "keep " : "write", path);
+        return options->role == OPTION_STANDBY ? site_start(&site, "slurmctld", "", false, err)
+               : options->role == OPTION_LOGIN ? 0
+                                               : start_node(&site, options, err);
+    }
     AUTO(memory) char *auth_info = string_format("socket=%s/munge.socket", site.run_directory);
-    if (!options->dry_run && fetch(options, auth_info, &files, err) < 0)
-        return -1;
-    if (options->role && keep_files(&site, &files.files, err) < 0)
-        return -1;
-    if (options->role)
-        return options->role == OPTION_STANDBY ? site_start(&site, "slurmctld", "", false, err) : 0;
-
-    AUTO(memory)
-    char *slurmd_options = string_format("-Z --conf-server=%s --authinfo=%s", options->controllers, auth_info);
-    if (site_start(&site, "slurmd", slurmd_options, true, err) < 0)
-        return -1;
-    return options->dry_run ? 0 : await_registration(string_or(settings_find(&files.files, "slurm.conf"), ""), err);
+    AUTO(configuration_files_value) struct configuration_files files = { 0 };
+    return fetch(options, auth_info, &files, err) < 0 ? -1 : take_role(&site, options, path, &files.files, err);
 }
 
 static int run_join(int argc, char **argv)

@@ -7,6 +7,7 @@
 #include "cli/sluice/processes.h"
 #include "common/base/base.h"
 #include "common/base/file.h"
+#include "common/net/socket.h"
 
 #define NAME_LENGTH_MAX 32
 #define UNIT_DIRECTORY "/etc/systemd/system"
@@ -73,6 +74,18 @@ int site_write(const struct site *site, const char *path, const struct buffer *t
     return 0;
 }
 
+int site_check_port(uint32_t port, const char *remedy, struct error *err)
+{
+    AUTO(descriptor) int listener = socket_listen(NULL, port, NULL);
+    return listener < 0 && errno == EADDRINUSE ? error_set(err, ERROR_EXISTS, remedy, "port %u is in use", port) : 0;
+}
+
+bool site_runs(const struct site *site, const char *daemon)
+{
+    AUTO(memory) char *pid_path = string_format("%s/%s.pid", site->run_directory, daemon);
+    return process_holding(pid_path);
+}
+
 static bool has_systemd(void)
 {
     return access("/run/systemd/system", F_OK) == 0;
@@ -129,10 +142,9 @@ int site_start_munged(const struct site *site, struct error *err)
 static int start_alone(const struct site *site, const char *daemon, const char *options, const char *configuration_path,
                        struct error *err)
 {
-    AUTO(memory) char *pid_path = string_format("%s/%s.pid", site->run_directory, daemon);
     AUTO(memory) char *command = string_format("sbin/%s %s", daemon, options);
     AUTO(strings) struct vector words = strings_split(command, " ");
-    bool runs = process_holding(pid_path);
+    bool runs = site_runs(site, daemon);
     printf("%s  %s%s%s\n", runs ? "keep " : "start", daemon, *options ? " " : "", options);
     if (configuration_path)
         setenv("SLURM_CONF", configuration_path, 1);

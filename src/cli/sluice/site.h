@@ -22,6 +22,11 @@ int site_make_directories(const struct site *site, struct error *err);
 /* A file that exists is kept as it is. */
 int site_write(const struct site *site, const char *path, const struct buffer *text, unsigned mode, struct error *err);
 
+/* Fails if something listens on the port. */
+int site_check_port(uint32_t port, const char *remedy, struct error *err);
+/* `daemon` is slurmctld, slurmdbd or slurmd. */
+bool site_runs(const struct site *site, const char *daemon);
+
 int site_start_munged(const struct site *site, struct error *err);
-/* `options` has no quotes, and `daemon` is slurmctld, slurmdbd or slurmd. */
+/* `options` has no quotes. */
 int site_start(const struct site *site, const char *daemon, const char *options, bool configless, struct error *err);

@@ -6,6 +6,7 @@
 
 #include "common/base/base.h"
 #include "common/base/identity.h"
+#include "common/net/client.h"
 #include "common/net/connection.h"
 #include "common/net/socket.h"
 
@@ -114,4 +115,23 @@ struct configuration *configless_load_for_command(struct error *err)
         return configuration_parse(CONFIGLESS_DIRECTORY "/slurm.conf", text, strlen(text), CONFIGURATION_SETTINGS, err);
     }
     return NULL;
+}
+
+bool configless_is_signpost(const struct configuration *configuration)
+{
+    return list_text_contains(configuration->controller_parameters, CONFIGLESS_PARAMETER);
+}
+
+struct configuration *configless_follow(struct configuration *configuration, enum configuration_extent extent,
+                                        struct error *err)
+{
+    if (!configuration || !configless_is_signpost(configuration))
+        return configuration;
+    AUTO(configuration) struct configuration *signpost = configuration;
+    AUTO(client) struct client client = client_of(signpost);
+    AUTO(configuration_files_value) struct configuration_files files = { 0 };
+    if (client_call(&client, &message_configuration_fetch, NULL, &files, err) < 0)
+        return NULL;
+    const char *text = string_or(settings_find(&files.files, "slurm.conf"), "");
+    return configuration_parse(signpost->path, text, strlen(text), extent, err);
 }

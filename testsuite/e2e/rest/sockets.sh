@@ -10,6 +10,7 @@ await 204 "${status[@]}" --unix-socket rest.socket localhost/healthz
 token=(-H "Authorization: Bearer $(scontrol token | cut -d= -f2)")
 path=slurm/v0.0.42/partitions
 echo "TLS: $("${status[@]}" "${token[@]}" https://localhost:6820/$path)"
+echo "over IPv4: $("${status[@]}" -4 "${token[@]}" https://localhost:6820/$path)"
 echo "an old version: $("${status[@]}" "${token[@]}" https://localhost:6820/slurm/v0.0.41/ping)"
 echo "its own user on the socket: $(as-user user1 "${status[@]}" --unix-socket rest.socket localhost/$path)"
 echo "another, without a token: $(as-user user2 "${status[@]}" --unix-socket rest.socket localhost/$path)"

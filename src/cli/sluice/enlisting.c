@@ -1,0 +1,97 @@
+#include "cli/sluice/enlisting.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#include "cli/sluice/processes.h"
+#include "common/base/base.h"
+#include "common/base/file.h"
+
+#define AT_ONCE_MAX 32
+#define KEY_SIZE_MAX 4096
+
+struct attempt {
+    const char *host, *command, *key_path;
+    pthread_t thread;
+    bool has_thread;
+    bool failed;
+    struct error failure;
+};
+
+/* `sluice join` gives its own remedy. These are for what happens before it runs. */
+static void add_remedy(struct error *failure, const char *host)
+{
+    const char *said = failure->message;
+    if (strstr(said, "Host key verification failed"))
+        error_hint(failure, "Run `ssh %s true` as root once, to check and accept its host key.", host);
+    else if (strstr(said, "Permission denied"))
+        error_hint(failure, "Let root in without a password: `ssh-copy-id root@%s`.", host);
+    else if (strstr(said, "resolve hostname"))
+        error_hint(failure, "Check the name, or add it to DNS or /etc/hosts.");
+    else if (strstr(said, "connect to host"))
+        error_hint(failure, "Check that it is up and runs sshd, and any firewall on the way.");
+    else if (strstr(said, "No such file") || strstr(said, "not found"))
+        error_hint(failure, "Install Sluice there, at the same path as here.");
+    else
+        error_hint(failure, "`ssh %s true` has to work for root without a password.", host);
+}
+
+static void *make_attempt(void *context)
+{
+    struct attempt *attempt = context;
+    AUTO(buffer) struct buffer key = { 0 };
+    /* The key goes through ssh's standard input: a command line is there for all to see. */
+    const char *arguments[] = { "ssh", "-o",          "BatchMode=yes",  "-o", "ConnectTimeout=10",
+                                "--",  attempt->host, attempt->command, NULL };
+    attempt->failed = file_read(attempt->key_path, KEY_SIZE_MAX, &key, &attempt->failure) < 0 ||
+                      process_run(arguments, &key, NULL, &attempt->failure) < 0;
+    if (attempt->failed && !attempt->failure.hint[0])
+        add_remedy(&attempt->failure, attempt->host);
+    return NULL;
+}
+
+static void print_outcome(const struct attempt *attempt)
+{
+    const char *said = string_or(string_after(attempt->failure.message, "ssh failed: "), attempt->failure.message);
+    AUTO(buffer) struct buffer text = { 0 };
+    buffer_add(&text, attempt->failed ? "FAILED: " : "joined");
+    if (attempt->failed) {
+        buffer_add_printable(&text, string_or(string_after(strstr(said, "error: "), "error: "), said));
+        buffer_add(&text, "\n      ");
+        buffer_add_printable(&text, attempt->failure.hint);
+    }
+    puts(text.data);
+}
+
+uint32_t enlist_hosts(const struct site *site, const struct vector *hosts, const char *role, const char *controllers)
+{
+    AUTO(memory) char *program = path_of_sibling("bin/sluice");
+    AUTO(buffer) struct buffer command = { 0 };
+    shell_quote(&command, program);
+    buffer_format(&command, " join --key=- --name=%s %s%s", site->name, role, *role ? " " : "");
+    shell_quote(&command, controllers);
+
+    struct attempt attempts[AT_ONCE_MAX]; /* a ring */
+    uint32_t failures = 0;
+    for (uint32_t index = 0, begun = 0; index < hosts->count; index++) {
+        printf("[%u/%u] %s: ", index + 1, hosts->count, (const char *)hosts->items[index]);
+        if (site->dry_run) {
+            printf("would run %s\n", command.data);
+            continue;
+        }
+        fflush(stdout);
+        for (; begun < MIN(hosts->count, index + AT_ONCE_MAX); begun++) {
+            struct attempt *next = &attempts[begun % AT_ONCE_MAX];
+            *next = (struct attempt){ hosts->items[begun], command.data, site->key_path };
+            next->has_thread = pthread_create(&next->thread, NULL, make_attempt, next) == 0;
+        }
+        struct attempt *attempt = &attempts[index % AT_ONCE_MAX];
+        if (attempt->has_thread)
+            pthread_join(attempt->thread, NULL);
+        else
+            make_attempt(attempt);
+        print_outcome(attempt);
+        failures += attempt->failed;
+    }
+    return failures;
+}
