@@ -329,6 +329,18 @@ static uint64_t count_cpus(const struct demand *demand, const struct machine *ma
     return cpus;
 }
 
+/* Whether enforce-binding asks for more CPUs than any choice of so many GPUs has near it, even on an empty machine. */
+static bool is_beyond_reach(const struct demand *demand, const struct machine *machine, uint64_t gpus, uint64_t cpus)
+{
+    if (!demand->enforce_binding || demand->whole_nodes || demand->unit_count || !gpus)
+        return false;
+    uint32_t most_cores = 0;
+    VECTOR_EACH (const struct gres_device, device, &machine->node->report.devices)
+        if (string_equal(device->name, "gpu"))
+            most_cores = MAX(most_cores, bitset_empty(&device->cores) ? UINT32_MAX : bitset_count(&device->cores));
+    return most_cores && cpus > product(gpus, (uint64_t)most_cores * machine->cpus_per_core);
+}
+
 enum shortage demand_portion(const struct demand *demand, const struct machine *machine, const struct amount *available,
                              uint32_t tasks, uint64_t units, struct portion *ret_portion)
 {
@@ -346,6 +358,7 @@ enum shortage demand_portion(const struct demand *demand, const struct machine *
 
     taken->of[AMOUNT_CPUS] = count_cpus(demand, machine, tasks, gpus, &usable_cpus);
     if (taken->of[AMOUNT_CPUS] > available->of[AMOUNT_CPUS] ||
+        is_beyond_reach(demand, machine, gpus, taken->of[AMOUNT_CPUS]) ||
         (demand->tasks_per_socket && tasks > (uint64_t)demand->tasks_per_socket * machine->node->definition.sockets) ||
         (demand->whole_nodes && demand->sharers == 1 && !take_all_pools(machine, available, taken)))
         return SHORTAGE_CPUS;
