@@ -18,17 +18,12 @@ struct found {
     struct vector peers; /* the bus address at the other end of each link */
 };
 
-static char *system_path(const char *path)
-{
-    return string_format("%s%s", string_or(getenv("SLUICE_SYSTEM_ROOT"), ""), path);
-}
-
 static struct found *add_found(struct vector *all, const char *vendor, const char *model, const char *path_prefix,
                                unsigned minor)
 {
     AUTO(memory) char *path = string_format("%s%u", path_prefix, minor);
     struct found *found = NEW(struct found);
-    found->device = (struct gres_device){ string_copy("gpu"), string_copy(model), 1, system_path(path),
+    found->device = (struct gres_device){ string_copy("gpu"), string_copy(model), 1, path_in_system(path),
                                           .vendor = string_copy(vendor) };
     vector_add(all, found);
     return found;
@@ -36,7 +31,7 @@ static struct found *add_found(struct vector *all, const char *vendor, const cha
 
 static struct vector matching_paths(const char *pattern)
 {
-    AUTO(memory) char *rooted = system_path(pattern);
+    AUTO(memory) char *rooted = path_in_system(pattern);
     struct vector paths = { 0 };
     glob_t matches = { 0 };
     glob(rooted, 0, NULL, &matches);
@@ -225,8 +220,10 @@ static int detect_nrt(struct vector *all, struct error *err)
     AUTO(strings) struct vector directories = matching_paths("/sys/devices/virtual/neuron_device/neuron[0-9]*");
     VECTOR_EACH (const char, directory, &directories) {
         AUTO(memory) char *model = read_in(directory, "info/architecture/device_name");
-        add_found(all, "aws", model, "/dev/neuron",
-                  (unsigned)strtoul(string_after(path_name(directory), "neuron"), NULL, 10));
+        AUTO(memory) char *core_count = read_in(directory, "core_count");
+        unsigned minor = (unsigned)strtoul(string_after(path_name(directory), "neuron"), NULL, 10);
+        struct found *found = add_found(all, "aws", model, "/dev/neuron", minor);
+        found->device.unit_count = (uint32_t)strtoul(string_or(core_count, "1"), NULL, 10);
     }
     return 0;
 }
@@ -251,7 +248,7 @@ bool gpu_detection_knows(const char *method)
 static void find_near_cores(struct found *found, const struct cpu_map *map)
 {
     AUTO(memory) char *relative = string_format("/sys/bus/pci/devices/%s/local_cpulist", found->bus);
-    AUTO(memory) char *path = system_path(relative);
+    AUTO(memory) char *path = path_in_system(relative);
     AUTO(memory) char *list = found->bus[0] ? file_read_line(path) : NULL;
     AUTO(bitset) struct bitset cpus = { 0 };
     if (!list || bitset_parse(list, CPU_NUMBER_LIMIT, &cpus, NULL) < 0)

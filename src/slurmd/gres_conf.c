@@ -166,6 +166,7 @@ static void merge_detected(struct vector *devices, struct vector *detected, cons
                 continue;
             string_replace(&device->vendor, gpu->vendor);
             string_replace(&device->uuid, gpu->uuid);
+            device->unit_count = gpu->unit_count;
             if (bitset_empty(&device->cores))
                 bitset_assign(&device->cores, &gpu->cores);
         }

@@ -118,7 +118,7 @@ static void reopen_log(const struct node_setup *setup)
     daemon_reopen_log(path, setup->configuration->node_log_level);
 }
 
-static int prepare_cgroups(const struct node_setup *setup, struct error *err)
+static int prepare_confinement(const struct node_setup *setup, struct error *err)
 {
     AUTO(memory) char *spool_path = node_setup_path(setup, setup->configuration->spool_directory);
     AUTO(setting_list) struct vector settings = { 0 };
@@ -129,7 +129,7 @@ static int prepare_cgroups(const struct node_setup *setup, struct error *err)
     slurmd.cgroup_settings = STEAL(settings);
     free(slurmd.cgroup_home);
     slurmd.cgroup_home = home;
-    return 0;
+    return specialization_apply(&slurmd, setup, err);
 }
 
 void slurmd_reconfigure(struct slurmd *self)
@@ -138,7 +138,7 @@ void slurmd_reconfigure(struct slurmd *self)
     AUTO(node_setup) struct node_setup *setup = node_setup_new(&self->options, &err);
     if (setup) /* the spool stays where it is until a restart */
         string_replace(&setup->configuration->spool_directory, self->setup->configuration->spool_directory);
-    if (!setup || prepare_cgroups(setup, &err) < 0) {
+    if (!setup || prepare_confinement(setup, &err) < 0) {
         log_failure("the old configuration stays in force", &err);
         return;
     }
@@ -216,7 +216,7 @@ static int start(struct error *err)
     uv_timer_init(slurmd.loop, &slurmd.health_check);
     slurmd.heartbeat.data = slurmd.health_check.data = &slurmd;
     daemon_watch_signals(slurmd.loop, &(struct daemon_signal_handlers){ on_stop, on_reconfigure, on_reopen_log, NULL });
-    if (!(slurmd.spool = spool_open(spool_path, options->clean_start, err)) || prepare_cgroups(setup, err) < 0 ||
+    if (!(slurmd.spool = spool_open(spool_path, options->clean_start, err)) || prepare_confinement(setup, err) < 0 ||
         visitors_open_port(&slurmd, err) < 0)
         return -1;
 

@@ -48,6 +48,7 @@ struct slurmd {
     char *stepd_path;
     struct vector cgroup_settings;
     char *cgroup_home;
+    bool specialized; /* it is bound to some of the cores */
     int64_t start_time;
     uint64_t run;
 
@@ -97,6 +98,10 @@ void node_programs_reboot(struct slurmd *slurmd);
 void node_programs_report_unkillable(struct slurmd *slurmd, struct step_key step);
 /* What every program of the site gets. */
 struct vector node_programs_environment(const struct slurmd *slurmd);
+
+/* specialization.c */
+
+int specialization_apply(struct slurmd *slurmd, const struct node_setup *setup, struct error *err);
 
 /* visitors.c */
 

@@ -19,7 +19,8 @@ struct confinement {
     struct cgroup *cgroup;
     struct cpu_map map;
     bool binds_cpus, limits_devices;
-    struct bitset gpus; /* the step's */
+    struct bitset open_cpus; /* where tasks that are not bound may run, if slurmstepd is on specialized cores */
+    struct bitset gpus;      /* the step's */
     struct binding cpu_binding, memory_binding, gpu_binding;
     struct task_share *shares;
     uint64_t memory_kills_seen;
@@ -98,6 +99,16 @@ static int create_cgroup(struct stepd *stepd, struct error *err)
     return stepd->confinement->cgroup ? 0 : -1;
 }
 
+static void find_open_cpus(const struct node_definition *node, struct confinement *confinement)
+{
+    AUTO(bitset) struct bitset cores = { 0 };
+    if (confinement->binds_cpus || !confinement->map.cores.count ||
+        (!node->specialized_core_count && !node->specialized_cpus))
+        return;
+    node_unspecialized_cores(node, &cores);
+    cpu_map_threads(&confinement->map, &cores, &confinement->open_cpus);
+}
+
 int confinement_start(struct stepd *stepd, struct error *err)
 {
     struct confinement *confinement = stepd->confinement = NEW(struct confinement);
@@ -107,6 +118,7 @@ int confinement_start(struct stepd *stepd, struct error *err)
     if ((confinement->binds_cpus || list_text_contains(plugins, "task/cgroup")) &&
         cpu_map_parse(stepd->start.topology, &confinement->map, err) < 0)
         return -1;
+    find_open_cpus(&stepd->start.node, confinement);
     return stepd->start.cgroup_home ? create_cgroup(stepd, err) : 0;
 }
 
@@ -123,11 +135,10 @@ uint64_t confinement_memory_kills(const struct stepd *stepd)
     return confinement_cgroup(stepd) ? cgroup_out_of_memory_kills(confinement_cgroup(stepd)) : 0;
 }
 
-bool confinement_has_new_memory_kills(struct stepd *stepd)
+void confinement_note_exit(struct stepd *stepd, struct task *task)
 {
-    bool more = confinement_memory_kills(stepd) > stepd->confinement->memory_kills_seen;
-    stepd->confinement->memory_kills_seen += more;
-    return more;
+    task->out_of_memory = task->status && confinement_memory_kills(stepd) > stepd->confinement->memory_kills_seen;
+    stepd->confinement->memory_kills_seen += task->out_of_memory;
 }
 
 /* Binding */
@@ -197,8 +208,9 @@ int confinement_enter(const struct stepd *stepd, const struct task *task, struct
     const struct task_share *share = &confinement->shares[task->local_id];
     if (confinement->cgroup && cgroup_enter(confinement->cgroup, err) < 0)
         return -1;
-    if (confinement->binds_cpus &&
-        sched_setaffinity(0, share->cpus.word_count * sizeof(uint64_t), (const cpu_set_t *)share->cpus.words) < 0)
+    const struct bitset *cpus = confinement->binds_cpus ? &share->cpus : &confinement->open_cpus;
+    if (!bitset_empty(cpus) &&
+        sched_setaffinity(0, cpus->word_count * sizeof(uint64_t), (const cpu_set_t *)cpus->words) < 0)
         return error_system(err, "cannot bind task %u to its CPUs", task->rank);
     const struct bitset *nodes = &share->memory_nodes;
     int policy = confinement->memory_binding.prefer ? MPOL_PREFERRED : MPOL_BIND;
@@ -271,7 +283,8 @@ static void report(const struct stepd *stepd, const struct task *task, const cha
             mask.data);
 }
 
-void confinement_report(const struct stepd *stepd, const struct task *task)
+int confinement_report(const struct stepd *stepd, const struct task *task, struct vector *environment,
+                       struct error *err)
 {
     const struct confinement *confinement = stepd->confinement;
     const struct task_share *share = &confinement->shares[task->local_id];
@@ -279,4 +292,5 @@ void confinement_report(const struct stepd *stepd, const struct task *task)
         report(stepd, task, "cpu", &confinement->cpu_binding, &share->cpus);
     report(stepd, task, "mem", &confinement->memory_binding, &share->memory_nodes);
     report(stepd, task, "gpu", &confinement->gpu_binding, &share->gpus);
+    return 0;
 }

@@ -8,15 +8,17 @@
 int confinement_start(struct stepd *stepd, struct error *err);
 /* Chooses each task's CPUs, memory and GPUs. A failure is the user's. */
 int confinement_plan_tasks(struct stepd *stepd, struct error *err);
+/* Blames a failed task on memory, if the kernel has killed for that more often than tasks have been blamed. */
+void confinement_note_exit(struct stepd *stepd, struct task *task);
 void confinement_finish(struct stepd *stepd);
 
 /* These three are for a task's own process. */
 int confinement_enter(const struct stepd *stepd, const struct task *task, struct error *err);
 void confinement_add_environment(const struct stepd *stepd, const struct task *task, struct vector *environment);
-void confinement_report(const struct stepd *stepd, const struct task *task); /* what "verbose" asks for */
+/* What "verbose" asks for. */
+int confinement_report(const struct stepd *stepd, const struct task *task, struct vector *environment,
+                       struct error *err);
 
 const struct cgroup *confinement_cgroup(const struct stepd *stepd); /* may be NULL */
 uint64_t confinement_memory_mib(const struct stepd *stepd);         /* 0 for no limit */
 uint64_t confinement_memory_kills(const struct stepd *stepd);
-/* Whether the kernel has killed for memory more often than this has said so. */
-bool confinement_has_new_memory_kills(struct stepd *stepd);

@@ -10,6 +10,7 @@
 #include "slurmstepd/confinement.h"
 #include "slurmstepd/control.h"
 #include "slurmstepd/deadlines.h"
+#include "slurmstepd/hooks.h"
 #include "slurmstepd/input.h"
 #include "slurmstepd/meter.h"
 #include "slurmstepd/mpi/server.h"
@@ -57,9 +58,8 @@ static void create_tasks(struct stepd *stepd)
 
 static int start_tasks(struct stepd *stepd, struct error *err)
 {
-    if (confinement_plan_tasks(stepd, err) < 0 || mpi_server_start(stepd, err) < 0)
+    if (hooks_prepare_tasks(stepd, err) < 0)
         return -1;
-    meter_start(stepd);
     for (struct task *task = stepd->tasks; task < stepd->tasks + stepd->task_count; task++) {
         if (output_connect(stepd, task, err) < 0 || input_connect(stepd, task, err) < 0 ||
             spawn_task(stepd, task, err) < 0)
@@ -74,7 +74,7 @@ void life_launch(struct stepd *stepd)
     struct error err;
     stepd->phase = PHASE_RUNNING;
     create_tasks(stepd);
-    if (confinement_start(stepd, &err) < 0)
+    if (hooks_start(stepd, &err) < 0)
         life_fail(stepd, OUTCOME_NODE_FAULT, err.message);
     else if (start_tasks(stepd, &err) < 0)
         life_fail(stepd, OUTCOME_NOT_STARTED, err.message);
@@ -219,7 +219,7 @@ static void on_task_exit(struct stepd *stepd, struct task *task, int status)
 {
     task->exited = true;
     task->status = (uint32_t)status;
-    task->out_of_memory = status && confinement_has_new_memory_kills(stepd);
+    hooks_task_exit(stepd, task);
     stepd->result.exit_status = exit_status_worse(stepd->result.exit_status, task->status);
     input_disconnect(stepd, task);
     if (stepd->killing || !spawn_task_epilog(stepd, task))
@@ -278,8 +278,7 @@ static void begin_parting(struct stepd *stepd)
     bool unstarted = failed_to_start(stepd);
     output_finish(stepd);
     note_memory_kills(stepd);
-    meter_finish(stepd, &result->usage);
-    confinement_finish(stepd);
+    hooks_end(stepd);
     if (unstarted)
         result->exit_status = exit_status_of_code(1);
     result->end_time = clock_wall_ms() / 1000;

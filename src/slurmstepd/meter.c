@@ -137,7 +137,7 @@ static uint64_t interval_seconds(const char *text, uint64_t fallback)
     return text && number_parse_u32(text, &seconds, NULL) == 0 ? seconds : list_text_number(text, "task", fallback);
 }
 
-void meter_start(struct stepd *stepd)
+int meter_start(struct stepd *stepd, struct error *err)
 {
     const struct configuration *configuration = stepd->configuration;
     struct meter *meter = stepd->meter = NEW(struct meter);
@@ -156,6 +156,7 @@ void meter_start(struct stepd *stepd)
         seconds = configured;
     if (meter->gathers && seconds && stepd->task_count)
         uv_timer_start(&meter->timer, on_timer, seconds * 1000, seconds * 1000);
+    return 0;
 }
 
 static uint64_t microseconds_of(struct timeval time)
@@ -215,10 +216,10 @@ void meter_status(struct stepd *stepd, struct step_status *status)
     summarize(stepd, &status->usage);
 }
 
-void meter_finish(struct stepd *stepd, struct usage *usage)
+void meter_finish(struct stepd *stepd)
 {
     if (!stepd->meter)
         return;
     uv_timer_stop(&stepd->meter->timer);
-    summarize(stepd, usage);
+    summarize(stepd, &stepd->result.usage);
 }

@@ -4,8 +4,9 @@
 
 #include "slurmstepd/stepd.h"
 
-void meter_start(struct stepd *stepd);
+int meter_start(struct stepd *stepd, struct error *err);
 /* Waits for a task that has exited, and returns its status. */
 int meter_reap_task(struct stepd *stepd, const struct task *task);
 void meter_status(struct stepd *stepd, struct step_status *status);
-void meter_finish(struct stepd *stepd, struct usage *usage);
+/* Fills in the usage of the step's result. */
+void meter_finish(struct stepd *stepd);

@@ -6,6 +6,7 @@
 #include "common/base/file.h"
 #include "common/base/map.h"
 #include "common/node/gpu_environment.h"
+#include "slurmstepd/drm_use.h"
 
 #define NVML_PROCESSES_MAX 1024
 #define NVML_NOT_AVAILABLE UINT64_MAX
@@ -47,10 +48,11 @@ struct zone {
 
 struct sensors {
     const struct stepd *stepd;
-    bool nvml_tried, gpu_energy;
+    bool gpus_opened, gpu_energy;
     struct nvml nvml;
     struct vector gpus;
     struct map use; /* of struct gpu_use, by pid */
+    struct drm_use *drm;
     struct vector zones;
     uint64_t microjoules;
 };
@@ -84,12 +86,15 @@ static void open_gpus(struct sensors *sensors)
 {
     AUTO(bitset) struct bitset granted = { 0 };
     grant_gpus(sensors->stepd->grant, &granted);
-    sensors->nvml_tried = true;
+    sensors->gpus_opened = true;
+    sensors->drm = drm_use_new(sensors->stepd);
     if (bitset_empty(&granted) || !load_nvml(&sensors->nvml))
         return;
     BITSET_EACH (number, &granted) {
         const struct gres_device *device = gres_device_at(&sensors->stepd->start.devices, "gpu", number);
         struct gpu gpu = { 0 };
+        if (device && device->vendor && !string_equal(device->vendor, "nvidia"))
+            continue;
         if (device && device->uuid ? sensors->nvml.device_by_uuid(device->uuid, &gpu.handle)
                                    : sensors->nvml.device_by_index(number, &gpu.handle))
             continue;
@@ -128,13 +133,15 @@ static void sample_gpu(struct sensors *sensors, struct gpu *gpu)
 
 bool sensors_measure_gpus(const struct sensors *sensors)
 {
-    return sensors->gpus.count != 0;
+    return sensors->gpus.count || sensors->drm;
 }
 
-struct gpu_use sensors_gpu_use(const struct sensors *sensors, pid_t pid)
+struct gpu_use sensors_gpu_use(struct sensors *sensors, pid_t pid)
 {
-    const struct gpu_use *use = map_get(&sensors->use, (uint64_t)pid);
-    return use ? *use : (struct gpu_use){ 0 };
+    const struct gpu_use *by_nvml = map_get(&sensors->use, (uint64_t)pid);
+    struct gpu_use use = by_nvml ? *by_nvml : (struct gpu_use){ 0 };
+    drm_use_add(sensors->drm, pid, &use);
+    return use;
 }
 
 /* RAPL */
@@ -149,8 +156,9 @@ static uint64_t read_counter(const char *zone, const char *name)
 /* Packages and their memory. The other zones are parts or sums of those. */
 static void open_zones(struct sensors *sensors)
 {
+    AUTO(memory) char *pattern = path_in_system(RAPL_ZONES);
     glob_t found;
-    if (glob(RAPL_ZONES, 0, NULL, &found) != 0)
+    if (glob(pattern, 0, NULL, &found) != 0)
         return;
     for (size_t index = 0; index < found.gl_pathc; index++) {
         const char *path = found.gl_pathv[index];
@@ -189,13 +197,14 @@ struct sensors *sensors_new(const struct stepd *stepd)
 
 void sensors_sample(struct sensors *sensors)
 {
-    if (!sensors->nvml_tried)
+    if (!sensors->gpus_opened)
         open_gpus(sensors);
     MAP_EACH (struct gpu_use, use, &sensors->use)
         free(use);
     map_cleanup(&sensors->use);
     VECTOR_EACH (struct gpu, gpu, &sensors->gpus)
         sample_gpu(sensors, gpu);
+    drm_use_begin_sample(sensors->drm);
     sample_zones(sensors);
 }
 
@@ -203,7 +212,7 @@ bool sensors_energy(struct sensors *sensors, uint64_t *ret_joules)
 {
     sample_zones(sensors);
     uint64_t microjoules = sensors->microjoules;
-    bool measured = sensors->zones.count != 0;
+    bool measured = sensors->zones.count || (sensors->gpu_energy && drm_use_energy(sensors->drm, &microjoules));
     VECTOR_EACH (const struct gpu, gpu, &sensors->gpus) {
         unsigned long long millijoules;
         if (sensors->gpu_energy && sensors->nvml.energy(gpu->handle, &millijoules) == 0) {

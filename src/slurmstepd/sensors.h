@@ -1,5 +1,5 @@
-/* What /proc does not tell: the use of NVIDIA GPUs, through NVML, and energy, from RAPL or NVML. NVML is loaded at the
- * first sample of a step that has GPUs, so short steps never pay for it. */
+/* The use of GPUs, and energy: from NVML, from the drivers of AMD and Intel (drm_use.h), and from RAPL. GPUs are opened
+ * at the first sample of a step that has any, so short steps never pay for it. */
 #pragma once
 
 #include "slurmstepd/stepd.h"
@@ -15,7 +15,7 @@ struct gpu_use {
 };
 
 bool sensors_measure_gpus(const struct sensors *sensors);
-/* As of the last sample. */
-struct gpu_use sensors_gpu_use(const struct sensors *sensors, pid_t pid);
+/* Once for each process, after sensors_sample(). */
+struct gpu_use sensors_gpu_use(struct sensors *sensors, pid_t pid);
 /* Since the step began. False if it is not measured. */
 bool sensors_energy(struct sensors *sensors, uint64_t *ret_joules);

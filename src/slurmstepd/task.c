@@ -13,6 +13,7 @@
 #include "common/model/file_pattern.h"
 #include "slurmstepd/broadcast.h"
 #include "slurmstepd/confinement.h"
+#include "slurmstepd/hooks.h"
 #include "slurmstepd/output.h"
 #include "slurmstepd/spawn.h"
 #include "slurmstepd/task_environment.h"
@@ -49,7 +50,7 @@ static void become_user(const struct stepd *stepd, const struct task *task)
     struct error err;
     setsid();
     drop_memory_shield();
-    if (confinement_enter(stepd, task, &err) < 0)
+    if (hooks_before_privilege_drop(stepd, task, &err) < 0)
         spawn_report_failure(stepd, OUTCOME_NOT_STARTED, &err);
     if (identity_become(&stepd->user) < 0) {
         error_system(&err, "cannot run as user %s", stepd->user.name);
@@ -219,8 +220,7 @@ void task_run(const struct stepd *stepd, struct task *task)
         fcntl(task->mpi_socket, F_SETFD, 0);
     task->pid = getpid();
     struct vector environment = task_environment(stepd, task);
-    confinement_report(stepd, task);
-    if (task_scripts_run_prologs(stepd, &environment, &err) < 0) {
+    if (hooks_after_privilege_drop(stepd, task, &environment, &err) < 0) {
         complain(&err);
         _exit(1);
     }

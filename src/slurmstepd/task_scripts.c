@@ -87,7 +87,8 @@ static int run_prolog(const char *path, struct vector *environment, struct error
     return result;
 }
 
-int task_scripts_run_prologs(const struct stepd *stepd, struct vector *environment, struct error *err)
+int task_scripts_run_prologs(const struct stepd *stepd, const struct task *task, struct vector *environment,
+                             struct error *err)
 {
     if (run_prolog(stepd->configuration->task_prolog, environment, err) < 0)
         return error_prefix(err, "TaskProlog");

@@ -138,6 +138,11 @@ char *path_join(const char *directory, const char *path)
     return string_format("%s%s%s", directory, directory[strlen(directory) - 1] == '/' ? "" : "/", path);
 }
 
+char *path_in_system(const char *path)
+{
+    return string_format("%s%s", string_or(secure_getenv("SLUICE_SYSTEM_ROOT"), ""), path);
+}
+
 char *path_of_sibling(const char *relative_to_prefix)
 {
     AUTO(memory) char *self = realpath("/proc/self/exe", NULL);

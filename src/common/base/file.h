@@ -30,5 +30,8 @@ char *path_directory(const char *path);
 const char *path_name(const char *path);
 /* `path` itself if it is absolute. */
 char *path_join(const char *directory, const char *path);
+/* A path under /proc, /sys or /dev. SLUICE_SYSTEM_ROOT names a directory that stands in for /, to test without devices.
+ */
+char *path_in_system(const char *path);
 /* A program installed with the running one: path_of_sibling("sbin/slurmstepd"). */
 char *path_of_sibling(const char *relative_to_prefix);

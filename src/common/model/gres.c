@@ -12,11 +12,12 @@ static const struct field gres_fields[] = {
 DEFINE_RECORD(gres);
 
 static const struct field gres_device_fields[] = {
-    FIELD(gres_device, 1, name),   FIELD(gres_device, 2, type),
-    FIELD(gres_device, 3, count),  FIELD(gres_device, 4, path),
-    FIELD(gres_device, 5, cores),  FIELD(gres_device, 6, links),
-    FIELD(gres_device, 7, vendor), FIELD(gres_device, 8, uuid),
-    FIELD(gres_device, 9, flags),  FIELD_STRINGS(gres_device, 10, other_paths),
+    FIELD(gres_device, 1, name),        FIELD(gres_device, 2, type),
+    FIELD(gres_device, 3, count),       FIELD(gres_device, 4, path),
+    FIELD(gres_device, 5, cores),       FIELD(gres_device, 6, links),
+    FIELD(gres_device, 7, vendor),      FIELD(gres_device, 8, uuid),
+    FIELD(gres_device, 9, flags),       FIELD_STRINGS(gres_device, 10, other_paths),
+    FIELD(gres_device, 11, unit_count),
 };
 DEFINE_RECORD(gres_device);
 

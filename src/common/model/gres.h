@@ -27,6 +27,7 @@ struct gres_device {
     char *uuid;
     char *flags;               /* as Flags= in gres.conf */
     struct vector other_paths; /* MultipleFiles */
+    uint32_t unit_count;       /* of the parts that its runtime numbers, such as NeuronCores; 0 if it has none */
 };
 DECLARE_RECORD(gres_device);
 

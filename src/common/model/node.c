@@ -96,6 +96,15 @@ void node_specialized_cores(const struct node_definition *definition, struct bit
     }
 }
 
+void node_unspecialized_cores(const struct node_definition *definition, struct bitset *cores)
+{
+    AUTO(bitset) struct bitset specialized = { 0 };
+    node_specialized_cores(definition, &specialized);
+    for (uint32_t core = 0; core < node_core_count(definition); core++)
+        if (!bitset_has(&specialized, core))
+            bitset_add(cores, core);
+}
+
 uint32_t node_effective_cpus(const struct node_definition *definition)
 {
     AUTO(bitset) struct bitset cores = { 0 };

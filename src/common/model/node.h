@@ -139,6 +139,8 @@ static inline uint32_t node_cpus_per_core(const struct node_definition *definiti
 
 /* Adds the cores that CoreSpecCount or CpuSpecList keeps from jobs. */
 void node_specialized_cores(const struct node_definition *definition, struct bitset *cores);
+/* Adds the others. */
+void node_unspecialized_cores(const struct node_definition *definition, struct bitset *cores);
 uint32_t node_effective_cpus(const struct node_definition *definition);
 
 /* Rebuilds `pools` from the definition, with the devices that the node reported. */

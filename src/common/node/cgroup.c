@@ -54,6 +54,18 @@ static int limit_memory(const struct cgroup *cgroup, const struct cgroup_limits 
     return cgroup_write(path, "memory.swappiness", err, "%u", limits->swappiness);
 }
 
+int cgroup_limit_home_memory(const char *home, uint64_t bytes, struct error *err)
+{
+    AUTO(cgroup) struct cgroup *cgroup = cgroup_at(home, "");
+    const char *path = path_for(cgroup, HIERARCHY_MEMORY);
+    bool unified = cgroup->paths[HIERARCHY_UNIFIED] != NULL;
+    AUTO(memory) char *limit = bytes ? string_format("%" PRIu64, bytes) : string_copy(unified ? "max" : "-1");
+    if (path && cgroup_write(path, unified ? "memory.max" : "memory.limit_in_bytes", err, "%s", limit) < 0 &&
+        errno != ENOENT)
+        return -1;
+    return 0;
+}
+
 static int limit_cpus(const struct cgroup *cgroup, const struct bitset *cpus, struct error *err)
 {
     AUTO(buffer) struct buffer list = { 0 };

@@ -16,6 +16,8 @@ int cgroup_prepare_node(const struct configuration *configuration, const char *n
 /* Kills what is in a step's groups, or with `whole_job` in all the attempt's, and removes them. False if a process is
  * still dying: call it again a moment later. `home` may be NULL. */
 bool cgroup_remove(const char *home, struct step_key key, bool whole_job);
+/* Limits all jobs together, or with 0, lifts that limit. Does nothing unless the home has the memory controller. */
+int cgroup_limit_home_memory(const char *home, uint64_t bytes, struct error *err);
 /* Removes the home, unless steps are running. */
 void cgroup_leave_node(const char *home);
 

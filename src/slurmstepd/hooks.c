@@ -1,0 +1,67 @@
+#include "slurmstepd/hooks.h"
+
+#include "slurmstepd/confinement.h"
+#include "slurmstepd/meter.h"
+#include "slurmstepd/mpi/server.h"
+#include "slurmstepd/task_scripts.h"
+
+static const struct hooks rows[] = {
+    {
+        .start = confinement_start,
+        .prepare_tasks = confinement_plan_tasks,
+        .before_privilege_drop = confinement_enter,
+        .after_privilege_drop = confinement_report,
+        .task_exit = confinement_note_exit,
+        .end = confinement_finish,
+    },
+    { .prepare_tasks = mpi_server_start },
+    { .prepare_tasks = meter_start, .end = meter_finish },
+    { .after_privilege_drop = task_scripts_run_prologs },
+};
+
+int hooks_start(struct stepd *stepd, struct error *err)
+{
+    for (const struct hooks *row = rows; row < rows + LENGTH_OF(rows); row++)
+        if (row->start && row->start(stepd, err) < 0)
+            return -1;
+    return 0;
+}
+
+int hooks_prepare_tasks(struct stepd *stepd, struct error *err)
+{
+    for (const struct hooks *row = rows; row < rows + LENGTH_OF(rows); row++)
+        if (row->prepare_tasks && row->prepare_tasks(stepd, err) < 0)
+            return -1;
+    return 0;
+}
+
+int hooks_before_privilege_drop(const struct stepd *stepd, const struct task *task, struct error *err)
+{
+    for (const struct hooks *row = rows; row < rows + LENGTH_OF(rows); row++)
+        if (row->before_privilege_drop && row->before_privilege_drop(stepd, task, err) < 0)
+            return -1;
+    return 0;
+}
+
+int hooks_after_privilege_drop(const struct stepd *stepd, const struct task *task, struct vector *environment,
+                               struct error *err)
+{
+    for (const struct hooks *row = rows; row < rows + LENGTH_OF(rows); row++)
+        if (row->after_privilege_drop && row->after_privilege_drop(stepd, task, environment, err) < 0)
+            return -1;
+    return 0;
+}
+
+void hooks_task_exit(struct stepd *stepd, struct task *task)
+{
+    for (const struct hooks *row = rows; row < rows + LENGTH_OF(rows); row++)
+        if (row->task_exit)
+            row->task_exit(stepd, task);
+}
+
+void hooks_end(struct stepd *stepd)
+{
+    for (size_t index = LENGTH_OF(rows); index-- > 0;)
+        if (rows[index].end)
+            rows[index].end(stepd);
+}
