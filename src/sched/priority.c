@@ -25,13 +25,22 @@ static int read_tres_weights(const char *text, struct vector *weights, struct er
     return 0;
 }
 
+static bool mentions_priorities(const struct configuration *configuration)
+{
+    VECTOR_EACH (const struct setting, setting, &configuration->given)
+        if (string_after_fold(setting->key, "Priority"))
+            return true;
+    return list_text_number(configuration->scheduler_parameters, "priority_weight_brevity", 0);
+}
+
 int priority_policy_read(const struct configuration *configuration, struct priority_policy *policy, struct error *err)
 {
     const char *flags = configuration->priority_flags;
     uint64_t brevity = list_text_number(configuration->scheduler_parameters, "priority_weight_brevity", 0);
     bool raw = list_text_contains_fold(flags, "NO_NORMAL_ALL");
     *policy = (struct priority_policy){ 0 };
-    if (string_equal(configuration->priority_type, "priority/basic"))
+    /* With nothing said of priorities all would be 1, where neither --nice nor `scontrol top` could move a job. */
+    if (string_equal(configuration->priority_type, "priority/basic") || !mentions_priorities(configuration))
         return 0;
     *policy = (struct priority_policy){
         .multifactor = true,
