@@ -12,9 +12,9 @@ static const struct command command = {
 };
 
 static const char *const kind_names[] = {
-    [KEY_UNSTORED] = "",     [KEY_STRING] = "TEXT",         [KEY_LIST] = "TEXT",        [KEY_BOOL] = "YES|NO",
-    [KEY_NUMBER] = "NUMBER", [KEY_MEBIBYTES] = "MEBIBYTES", [KEY_MINUTES] = "DURATION", [KEY_LOG_LEVEL] = "LEVEL",
-    [KEY_CHOICE] = "WORD",   [KEY_PLUGIN] = "PLUGIN"
+    [KEY_UNSTORED] = "",       [KEY_STRING] = "TEXT",   [KEY_LIST] = "TEXT",           [KEY_BOOL] = "YES|NO",
+    [KEY_BIT] = "0|1",         [KEY_NUMBER] = "NUMBER", [KEY_MEBIBYTES] = "MEBIBYTES", [KEY_MINUTES] = "DURATION",
+    [KEY_LOG_LEVEL] = "LEVEL", [KEY_CHOICE] = "WORD",   [KEY_PLUGIN] = "PLUGIN"
 };
 
 static const char *const support_names[] = { "Implemented", "No effect here", "Not supported, and warned of",

@@ -65,6 +65,8 @@ struct configuration {
     enum log_level controller_log_level;
     enum log_level node_log_level;
     char *debug_flags;
+    char *scheduler_log_file;
+    uint32_t scheduler_log_level;
     char *tmp_directory;
 
     /* The controller */

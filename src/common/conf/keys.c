@@ -127,6 +127,7 @@ static int parse_value(const struct key *key, void *member, const char *value, s
             strings_add(member, value);
         return 0;
     case KEY_BOOL:
+    case KEY_BIT:
         return truth_parse(value, member, err);
     case KEY_NUMBER:
         if (!number_is_unlimited(value))
@@ -178,14 +179,30 @@ static bool switched_off(const char *value)
     return !*value || list_text_contains_fold("none,no,off,false,0", without_prefix(value));
 }
 
-static void report_idle_items(const struct key *key, const char *value, struct key_source source)
+static int refuse_item(const struct key *key, const char *item, struct error *err)
 {
-    AUTO(strings) struct vector items = strings_split(value, ",");
+    AUTO(strings) struct vector known = strings_split(key->items, ",");
+    struct spelling spelling = { .word = item };
+    VECTOR_EACH (const char, name, &known)
+        spelling_offer(&spelling, name);
+    if (spelling.nearest)
+        return error_set(err, ERROR_CONFIG, NULL, "%s has no item \"%s\"; did you mean %s?", key->name, item,
+                         spelling.nearest);
+    return error_set(err, ERROR_CONFIG, NULL, "%s has no item \"%s\"; it takes %s", key->name, item, key->items);
+}
+
+static int check_items(const struct key *key, const char *value, struct key_source source, struct error *err)
+{
+    AUTO(strings) struct vector items = strings_split(switched_off(value) ? NULL : value, ",");
     VECTOR_EACH (char, item, &items) {
         item[strcspn(item, "=")] = '\0';
-        if (!list_text_contains_fold(key->items, item))
-            key_source_report(source, SUPPORT_NO_EFFECT, NULL, "%s: %s has no effect here", key->name, item);
+        if (list_text_contains_fold(key->items, item))
+            continue;
+        if (key->idle_items && !list_text_contains_fold(key->idle_items, item))
+            return refuse_item(key, item, err);
+        key_source_report(source, SUPPORT_NO_EFFECT, NULL, "%s: %s has no effect here", key->name, item);
     }
+    return 0;
 }
 
 int keys_apply(const struct key_table *table, void *target, const struct setting *setting, struct key_source source,
@@ -208,8 +225,8 @@ int keys_apply(const struct key_table *table, void *target, const struct setting
     else if (parse_value(key, member, value, source, err) < 0)
         return error_prefix(err, "%s", key->name);
 
-    if (key->items && operation != '-')
-        report_idle_items(key, value, source);
+    if (key->items && operation != '-' && check_items(key, value, source, err) < 0)
+        return -1;
     if (key->support == SUPPORT_IMPLEMENTED || key->kind == KEY_PLUGIN ||
         (key->support != SUPPORT_NO_EFFECT && switched_off(value)))
         return 0;
@@ -235,7 +252,7 @@ void key_format(struct buffer *out, const struct key *key, const void *target)
         break;
     case KEY_STRING:
     case KEY_PLUGIN:
-        buffer_add(out, string_or(*(char *const *)member, "(null)"));
+        buffer_add(out, string_or(*(char *const *)member, string_or(key->shown_empty, "(null)")));
         break;
     case KEY_LIST: {
         AUTO(memory) char *joined = strings_join(member, ",");
@@ -244,6 +261,9 @@ void key_format(struct buffer *out, const struct key *key, const void *target)
     }
     case KEY_BOOL:
         buffer_add(out, *(const bool *)member ? "yes" : "no");
+        break;
+    case KEY_BIT:
+        buffer_add_number(out, *(const bool *)member);
         break;
     case KEY_NUMBER:
         format_number(out, *number, *number == UNLIMITED, key->unit);

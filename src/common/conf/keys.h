@@ -9,6 +9,7 @@ enum key_kind {
     KEY_STRING, /* char *; Key+= and Key-= edit it as a comma-separated list */
     KEY_LIST,   /* struct vector of strings: the key may be repeated */
     KEY_BOOL,
+    KEY_BIT,       /* a bool that is shown as 0 or 1 */
     KEY_NUMBER,    /* uint32_t, or UNLIMITED */
     KEY_MEBIBYTES, /* uint64_t; UNLIMITED is 0 */
     KEY_MINUTES,   /* uint32_t, from a length of time; NONE is 0 */
@@ -31,8 +32,10 @@ struct key {
     const char *initial;
     const char *old_names;      /* comma-separated */
     const char *unit;           /* shown after a number */
+    const char *shown_empty;    /* in place of "(null)" */
     const char *const *choices; /* ends with NULL */
     const char *items;          /* of a value such as "a,b=1", those that are carried out; comma-separated */
+    const char *idle_items;     /* if set, all the others that exist: any further item is a mistake */
     /* Of the key, unless it is set to nothing, none, no or 0; for a plugin, of names that are not among the choices. */
     enum support support;
     const char *note; /* why, or what to use instead */
