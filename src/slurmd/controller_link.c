@@ -1,5 +1,6 @@
 /* The one link to the controller. Each time that it comes up, the node registers and then reports all that is due. */
 #include "common/base/clock.h"
+#include "common/base/debug_flags.h"
 #include "slurmd/hardware.h"
 #include "slurmd/slurmd.h"
 
@@ -122,6 +123,9 @@ static void obey(struct slurmd *slurmd, const struct node_order *order)
     case NODE_ORDER_LOG_LEVEL:
         if (order->text && log_level_parse(order->text, &level, NULL) == 0)
             log_set_level(level);
+        break;
+    case NODE_ORDER_DEBUG_FLAGS:
+        debug_flags_edit(order->text);
         break;
     case NODE_ORDER_REGISTER:
         controller_link_start(slurmd);

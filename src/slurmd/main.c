@@ -116,6 +116,7 @@ static void reopen_log(const struct node_setup *setup)
 {
     AUTO(memory) char *path = node_setup_path(setup, setup->configuration->node_log_file);
     daemon_reopen_log(path, setup->configuration->node_log_level);
+    daemon_set_debug_flags(setup->configuration->debug_flags);
 }
 
 static int prepare_confinement(const struct node_setup *setup, struct error *err)
@@ -204,6 +205,7 @@ static int start(struct error *err)
             string_copy(configuration->path); /* the working directory is about to change */
     daemon_start(&options->daemon,
                  &(struct daemon_places){ log_path, configuration->node_log_level, pid_path, spool_path, NULL });
+    daemon_set_debug_flags(configuration->debug_flags);
     if (options->lock_memory && mlockall(MCL_CURRENT | MCL_FUTURE) < 0)
         log_warning("cannot lock slurmd in memory: %s", strerror(errno));
 

@@ -13,11 +13,16 @@ struct vector node_programs_environment(const struct slurmd *slurmd)
     return environment;
 }
 
-static void run(struct slurmd *slurmd, const char *command, uint32_t timeout_seconds,
+/* `step` is the one that the program is about, or NULL. */
+static void run(struct slurmd *slurmd, const char *command, const struct step_key *step, uint32_t timeout_seconds,
                 void (*ended)(void *context, const char *failure))
 {
     AUTO(strings) struct vector arguments = strings_split(command, " ");
     AUTO(strings) struct vector environment = node_programs_environment(slurmd);
+    if (step) {
+        environment_format(&environment, "SLURM_JOB_ID", "%u", step->job_id);
+        environment_format(&environment, "SLURM_STEP_ID", "%u", step->step_id);
+    }
     program_run(slurmd->loop, &(struct program){ &arguments, &environment, timeout_seconds, ended, slurmd });
 }
 
@@ -34,7 +39,8 @@ void node_programs_check_health(struct slurmd *slurmd)
     if (!configuration->health_check_program || slurmd->checking_health)
         return;
     slurmd->checking_health = true;
-    run(slurmd, configuration->health_check_program, configuration->health_check_timeout_seconds, on_health_checked);
+    run(slurmd, configuration->health_check_program, NULL, configuration->health_check_timeout_seconds,
+        on_health_checked);
 }
 
 static bool in_checked_state(const struct slurmd *slurmd)
@@ -69,13 +75,8 @@ void node_programs_schedule_health_checks(struct slurmd *slurmd)
 void node_programs_report_unkillable(struct slurmd *slurmd, struct step_key step)
 {
     const char *program = slurmd->setup->configuration->unkillable_program;
-    if (!program)
-        return;
-    AUTO(strings) struct vector arguments = strings_split(program, " ");
-    AUTO(strings) struct vector environment = node_programs_environment(slurmd);
-    environment_format(&environment, "SLURM_JOB_ID", "%u", step.job_id);
-    environment_format(&environment, "SLURM_STEP_ID", "%u", step.step_id);
-    program_run(slurmd->loop, &(struct program){ &arguments, &environment, UNKILLABLE_PROGRAM_TIMEOUT_SECONDS });
+    if (program)
+        run(slurmd, program, &step, UNKILLABLE_PROGRAM_TIMEOUT_SECONDS, NULL);
 }
 
 void node_programs_reboot(struct slurmd *slurmd)
@@ -83,7 +84,7 @@ void node_programs_reboot(struct slurmd *slurmd)
     const char *program = slurmd->setup->configuration->reboot_program;
     log_info("rebooting, as the controller asks");
     if (program)
-        run(slurmd, program, 0, NULL);
+        run(slurmd, program, NULL, 0, NULL);
     else
         log_error("this node's slurm.conf has no RebootProgram");
 }

@@ -62,6 +62,9 @@ static void obey(struct stepd *stepd, const struct job_order *order)
     case ORDER_TIME_LEFT:
         deadlines_set_time_left(stepd, order->time_left_ms);
         break;
+    case ORDER_STEP_LIMIT:
+        deadlines_set_step_limit(stepd, order->step_limit_minutes);
+        break;
     case ORDER_NOTIFY: /* srun and salloc hear it from the controller */
         if (stepd_is_batch(stepd))
             output_notice(stepd, string_or(order->text, ""), false);

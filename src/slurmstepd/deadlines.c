@@ -8,7 +8,9 @@
 
 struct deadlines {
     uv_timer_t job_limit, step_limit, warning;
-    uint64_t step_left_ms; /* while it is paused */
+    uint32_t step_limit_minutes;
+    uint64_t step_began_ms; /* on the loop's clock, moved on by each pause */
+    uint64_t paused_at_ms;  /* 0 while it runs */
     bool warned;
 };
 
@@ -59,6 +61,16 @@ static void arm_warning(struct stepd *stepd, int64_t time_left_ms)
         uv_timer_start(&deadlines->warning, on_warning, (uint64_t)MAX(delay_ms, 0), 0);
 }
 
+void deadlines_set_step_limit(struct stepd *stepd, uint32_t minutes)
+{
+    struct deadlines *deadlines = stepd->deadlines;
+    uint64_t end_ms = deadlines->step_began_ms + minutes * UINT64_C(60000), now_ms = uv_now(stepd->loop);
+    deadlines->step_limit_minutes = minutes;
+    uv_timer_stop(&deadlines->step_limit);
+    if (minutes && !deadlines->paused_at_ms)
+        uv_timer_start(&deadlines->step_limit, on_step_limit, MAX(end_ms, now_ms) - now_ms, 0);
+}
+
 void deadlines_set_time_left(struct stepd *stepd, int64_t time_left_ms)
 {
     struct deadlines *deadlines = stepd->deadlines;
@@ -66,8 +78,9 @@ void deadlines_set_time_left(struct stepd *stepd, int64_t time_left_ms)
     uv_timer_stop(&deadlines->warning);
     if (stepd->suspended)
         return;
-    if (deadlines->step_left_ms)
-        uv_timer_start(&deadlines->step_limit, on_step_limit, STEAL(deadlines->step_left_ms), 0);
+    if (deadlines->paused_at_ms)
+        deadlines->step_began_ms += uv_now(stepd->loop) - STEAL(deadlines->paused_at_ms);
+    deadlines_set_step_limit(stepd, deadlines->step_limit_minutes);
     if (time_left_ms >= 0) {
         uv_timer_start(&deadlines->job_limit, on_job_limit, (uint64_t)time_left_ms, 0);
         arm_warning(stepd, time_left_ms);
@@ -77,8 +90,8 @@ void deadlines_set_time_left(struct stepd *stepd, int64_t time_left_ms)
 void deadlines_pause(struct stepd *stepd)
 {
     struct deadlines *deadlines = stepd->deadlines;
-    if (uv_is_active((uv_handle_t *)&deadlines->step_limit))
-        deadlines->step_left_ms = MAX(uv_timer_get_due_in(&deadlines->step_limit), 1);
+    if (!deadlines->paused_at_ms)
+        deadlines->paused_at_ms = uv_now(stepd->loop);
     uv_timer_stop(&deadlines->job_limit);
     uv_timer_stop(&deadlines->step_limit);
     uv_timer_stop(&deadlines->warning);
@@ -92,7 +105,8 @@ void deadlines_start(struct stepd *stepd)
         uv_timer_init(stepd->loop, timers[index]);
         timers[index]->data = stepd;
     }
-    deadlines->step_left_ms = stepd->step->time_limit_minutes * UINT64_C(60000);
+    deadlines->step_limit_minutes = stepd->step->time_limit_minutes;
+    deadlines->step_began_ms = uv_now(stepd->loop);
     deadlines->warned = !stepd_is_batch(stepd); /* a step that starts after the warning does not get it */
     deadlines_set_time_left(stepd, stepd->start.launch.share.time_left_ms);
 }

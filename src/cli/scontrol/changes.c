@@ -83,7 +83,7 @@ static int report_refusal(enum verb verb, const struct entity *entity, const cha
         buffer_format(&opening, "Error %s the %s", verb == VERB_CREATE ? "creating" : "updating", entity->noun);
     else if (!string_after(err->message, "You must"))
         buffer_add(&opening, "slurm_update error");
-    return output_failure(opening.data, err);
+    return report_failure(opening.data, err);
 }
 
 static int send_change(struct console *console, enum verb verb, const struct entity *entity,
@@ -123,6 +123,8 @@ static int change_entity(struct console *console, enum verb verb, struct words w
     const char *level = settings_find(&settings, "SlurmctldDebug");
     if (verb == VERB_UPDATE && level)
         return set_debug_level(console, (struct words){ (char **)&level, 1 });
+    if (verb == VERB_UPDATE && (settings_find(&settings, "StepId") || settings_find(&settings, "Step")))
+        return update_steps(console, &settings);
     if (verb == VERB_UPDATE &&
         (settings_find(&settings, "JobId") || settings_find(&settings, "Job") || settings_find(&settings, "JobName")))
         return update_jobs(console, &settings);

@@ -5,9 +5,11 @@
 
 #include "cli/scontrol/scontrol.h"
 #include "cli/shared/output.h"
+#include "common/base/debug_flags.h"
 #include "common/base/file.h"
 #include "common/text/date.h"
 #include "common/text/number.h"
+#include "common/wire/administration_messages.h"
 #include "common/wire/cluster_messages.h"
 #include "common/wire/token_messages.h"
 
@@ -57,23 +59,32 @@ int reconfigure(struct console *console, struct words words)
 {
     struct error err = { 0 };
     if (client_call(console_client(console), &message_reconfigure, NULL, NULL, &err) < 0)
-        return output_failure("slurm_reconfigure error", &err);
+        return report_failure("slurm_reconfigure error", &err);
     return 0;
 }
 
 /* Standbys go first, so that none takes over from the leader. */
+static int stop_controllers(struct console *console, struct shutdown_request request)
+{
+    struct client *client = console_client(console);
+    struct error err = { 0 };
+    bool stopped = false;
+    for (uint32_t index = client->configuration->controllers.count; index-- > 0 && err.code != ERROR_ACCESS_DENIED;)
+        stopped |= call_controller(client, index, &message_shutdown, &request, &err) == 0;
+    return stopped ? 0 : report_failure("slurm_shutdown error", &err);
+}
+
 int shut_down(struct console *console, struct words words)
 {
     if (words.count && !string_abbreviates(words.items[0], "slurmctld", 1) &&
         !string_abbreviates(words.items[0], "controller", 1))
         return complain("invalid shutdown argument:%s", words.items[0]);
-    struct client *client = console_client(console);
-    struct shutdown_request request = { .controllers_only = words.count > 0 };
-    struct error err = { 0 };
-    bool stopped = false;
-    for (uint32_t index = client->configuration->controllers.count; index-- > 0 && err.code != ERROR_ACCESS_DENIED;)
-        stopped |= call_controller(client, index, &message_shutdown, &request, &err) == 0;
-    return stopped ? 0 : output_failure("slurm_shutdown error", &err);
+    return stop_controllers(console, (struct shutdown_request){ .controllers_only = words.count > 0 });
+}
+
+int abort_controller(struct console *console, struct words words)
+{
+    return stop_controllers(console, (struct shutdown_request){ .controllers_only = true, .dump_core = true });
 }
 
 int take_over(struct console *console, struct words words)
@@ -118,15 +129,45 @@ int set_debug_flags(struct console *console, struct words words)
         char *word = words.items[index];
         if (string_after_fold(word, "nodes=")) {
             settings.nodes = strchr(word, '=') + 1;
-        } else if (*word == '+' || *word == '-') {
+        } else if (strchr("+-", *word) && *word && list_text_contains_fold(DEBUG_FLAG_NAMES, word + 1)) {
             buffer_separate(&flags, ",");
             buffer_add(&flags, word);
+        } else if (strchr("+-", *word) && *word && list_text_contains_fold(IDLE_DEBUG_FLAG_NAMES, word + 1)) {
+            log_warning("the debug flag %s has no effect here", word + 1);
         } else {
-            return complain("invalid debug flag: %s (put + or - before it)", word);
+            complain("invalid debug flag: %s", word);
+            log_hint("Write + or - and one of " DEBUG_FLAG_NAMES ".");
+            return 1;
         }
     }
     settings.debug_flags = flags.data;
     return send_log_settings(console, &settings, "slurm_set_debug_flags error");
+}
+
+static int change_setting(struct console *console, struct setting setting, const char *opening)
+{
+    struct error err = { 0 };
+    if (client_call(console_client(console), &message_setting_change, &setting, NULL, &err) < 0)
+        return output_failure(opening, &err);
+    return 0;
+}
+
+int set_scheduler_log_level(struct console *console, struct words words)
+{
+    bool on = list_text_contains_fold("1,enable", words.items[0]);
+    if (!on && !list_text_contains_fold("0,disable", words.items[0]))
+        return complain("invalid schedlog level: %s", words.items[0]);
+    return change_setting(console, (struct setting){ "SlurmSchedLogLevel", on ? "1" : "0" },
+                          "slurm_set_schedlog_level error");
+}
+
+int set_dampening_factor(struct console *console, struct words words)
+{
+    uint64_t factor = 0;
+    if (number_parse(words.items[0], UINT16_MAX, &factor, NULL) < 0 || !factor)
+        return complain("invalid dampening factor: %s", words.items[0]);
+    return change_setting(console, (struct setting){ "FairShareDampeningFactor", words.items[0] },
+                          "slurm_set_fs_dampeningfactor error");
 }
 
 int issue_token(struct console *console, struct words words)

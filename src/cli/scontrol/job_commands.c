@@ -10,10 +10,15 @@
 
 #define UNKNOWN_KEY_MESSAGE "Update of this parameter is not supported: "
 
-static int report_refusal(const struct job_refusal *refusal)
+/* In Slurm's words, which differ from one action to the next. */
+static int report_refusal(enum job_action_kind kind, const struct job_refusal *refusal)
 {
     struct error err = { 0 };
     failure_to_error(&refusal->failure, &err);
+    if (kind == ACTION_UPDATE_STEP)
+        return report_failure("slurm_update error", &err);
+    if (kind == ACTION_NOTIFY)
+        return output_failure("job notify failure", &err);
     complain("%s for job %s", err.message, refusal->job);
     log_hint(err.hint);
     return 1;
@@ -33,7 +38,7 @@ static int act(struct console *console, const struct job_action *action)
             log_hint(refusal->failure.hint);
             return complain("Request aborted");
         }
-        status |= report_refusal(refusal);
+        status |= report_refusal(action->kind, refusal);
     }
     if (!status && !reply.done_count && action->filter.names.count)
         return complain("Job name \"%s\" not found", (const char *)action->filter.names.items[0]);
@@ -146,6 +151,18 @@ int update_jobs(struct console *console, struct vector *settings)
         } else {
             vector_add(&action.settings, setting_copy(setting));
         }
+    }
+    return action.settings.count ? act(console, &action) : complain("No changes specified");
+}
+
+int update_steps(struct console *console, struct vector *settings)
+{
+    AUTO(job_action_value) struct job_action action = { ACTION_UPDATE_STEP };
+    VECTOR_EACH (const struct setting, setting, settings) {
+        if (!list_text_contains_fold("StepId,Step", setting->key))
+            vector_add(&action.settings, setting_copy(setting));
+        else if (select_jobs(string_or(setting->value, ""), &action.filter) != 0)
+            return 1;
     }
     return action.settings.count ? act(console, &action) : complain("No changes specified");
 }

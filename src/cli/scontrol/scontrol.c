@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/shared/clusters.h"
+#include "cli/shared/output.h"
 #include "cli/shared/variables.h"
 #include "common/text/number.h"
 #include "common/text/spelling.h"
@@ -54,7 +55,7 @@ static console_command show, write_file, print_help, print_version, explain_erro
 /* clang-format off */
 static const struct keyword commands[] = {
     { "show", 3, show, 1, MANY, "ENTITY [NAME]", "print what the cluster knows of one of the entities below" },
-    { "update", 1, update_entity, 1, MANY, "KEY=VALUE...", "change a JobId, NodeName, PartitionName or ReservationName" },
+    { "update", 1, update_entity, 1, MANY, "KEY=VALUE...", "change a JobId, StepId, NodeName, PartitionName or ReservationName" },
     { "create", 2, create_entity, 1, MANY, "KEY=VALUE...", "add a NodeName, PartitionName or reservation" },
     { "delete", 3, delete_entity, 1, 2, "KEY=NAME", "remove one of those" },
     { "hold", 4, hold_jobs, 1, MANY, "JOBS", "keep waiting jobs from starting" },
@@ -80,8 +81,11 @@ static const struct keyword commands[] = {
     { "reconfigure", 3, reconfigure, 0, 0, "", "make all daemons read slurm.conf again" },
     { "takeover", 8, take_over, 0, 1, "[INDEX]", "make a standby controller lead" },
     { "shutdown", 8, shut_down, 0, 1, "[slurmctld]", "stop all daemons, or only the controllers" },
+    { "abort", 5, abort_controller, 0, 0, "", "stop the controllers, and have them leave a core file" },
     { "setdebug", 4, set_debug_level, 1, 2, "LEVEL [Nodes=NODES]", "set the log level" },
-    { "setdebugflags", 9, set_debug_flags, 1, MANY, "+FLAG|-FLAG...", "turn debug flags on or off" },
+    { "setdebugflags", 9, set_debug_flags, 1, MANY, "+FLAG|-FLAG... [Nodes=NODES]", "turn streams of detail on or off" },
+    { "schedloglevel", 3, set_scheduler_log_level, 1, 1, "0|1", "turn SlurmSchedLogFile off or on" },
+    { "fsdampeningfactor", 3, set_dampening_factor, 1, 1, "FACTOR", "set FairShareDampeningFactor" },
     { "token", 3, issue_token, 0, 2, "[UserName=U] [Lifespan=SECONDS]", "print a token for slurmrestd" },
     { "getaddrs", 8, show_addresses, 1, 1, "NODES", "print the addresses of nodes" },
     { "errnumstr", 2, explain_error, 1, 1, "NUMBER", "explain an error number" },
@@ -89,9 +93,6 @@ static const struct keyword commands[] = {
     { "help", 2, print_help, 0, MANY, "", "show this help" },
     { "exit", 1, leave, 0, 0, "", "leave the prompt that scontrol gives when it has no command" },
     { "quit", 4, leave, 0, 0 },
-    { "abort", 5, unsupported, 0, MANY },
-    { "schedloglevel", 3, unsupported, 0, MANY },
-    { "fsdampeningfactor", 3, unsupported, 0, MANY },
     { 0 },
 };
 
@@ -154,6 +155,15 @@ int complain(const char *format, ...)
     fflush(stdout);
     fprintf(stderr, "%s\n", buffer_text(&line));
     return 1;
+}
+
+/* Slurm words a lack of rights as "Invalid user id" here, and scripts look for that. */
+int report_failure(const char *opening, const struct error *err)
+{
+    struct error shown = *err;
+    if (err->code == ERROR_ACCESS_DENIED)
+        error_refuse(&shown, ERROR_INVALID_USER, "%s", err->hint);
+    return output_failure(opening, &shown);
 }
 
 static int run_structured(struct console *console, const struct keyword *keyword, struct words words)

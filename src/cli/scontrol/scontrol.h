@@ -42,6 +42,9 @@ int words_to_settings(struct words words, struct vector *settings, struct error 
 /* One line on stderr. Returns 1. */
 int complain(const char *format, ...) PRINTF_LIKE(1);
 
+/* The same for a failure, after an opening that may be NULL. */
+int report_failure(const char *opening, const struct error *err);
+
 typedef int console_command(struct console *console, struct words words);
 
 /* show_jobs.c */
@@ -59,11 +62,12 @@ console_command show_host_names, show_host_list, show_sorted_host_list;
 console_command hold_jobs, hold_jobs_as_user, release_jobs, requeue_jobs, requeue_and_hold_jobs, suspend_jobs,
     resume_jobs, move_jobs_to_top, notify_job, wait_for_job, write_batch_script;
 int update_jobs(struct console *console, struct vector *settings);
+int update_steps(struct console *console, struct vector *settings);
 /* changes.c */
 console_command create_entity, update_entity, delete_entity, reboot_nodes, cancel_reboot, change_power;
 /* daemon_commands.c */
 console_command ping_controllers, reconfigure, shut_down, take_over, set_debug_level, set_debug_flags, issue_token,
-    write_configuration;
+    write_configuration, abort_controller, set_scheduler_log_level, set_dampening_factor;
 void print_controller_states(struct console *console, uint32_t *ret_up_count);
 /* node_commands.c */
 console_command show_slurmd, list_processes, list_local_jobs, list_local_steps, find_process;

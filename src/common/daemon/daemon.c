@@ -12,6 +12,7 @@
 
 #include "common/base/base.h"
 #include "common/base/clock.h"
+#include "common/base/debug_flags.h"
 #include "common/base/file.h"
 #include "common/base/identity.h"
 #include "common/base/map.h"
@@ -60,8 +61,6 @@ static void choose_log(const char *configured_path, enum log_level level)
 {
     free(self.log_path);
     self.log_path = absolute(self.fixed_log_path ? self.fixed_log_path : configured_path);
-    if (!string_empty(getenv("SLURM_DEBUG_FLAGS"))) /* there are no separate streams of detail */
-        level = MAX(level, LEVEL_DEBUG);
     log_set_level(self.options.verbosity ? LEVEL_INFO + (enum log_level)self.options.verbosity : level);
 }
 
@@ -71,6 +70,11 @@ void daemon_reopen_log(const char *configured_path, enum log_level level)
     choose_log(configured_path, level);
     if (open_log(&err) < 0)
         log_failure(NULL, &err);
+}
+
+void daemon_set_debug_flags(const char *configured)
+{
+    debug_flags_set(string_or(getenv("SLURM_DEBUG_FLAGS"), configured));
 }
 
 static void detach(void)
@@ -166,6 +170,7 @@ void daemon_start(const struct daemon_options *options, const struct daemon_plac
     raise_limit(RLIMIT_CORE);
     umask(022);
 
+    daemon_set_debug_flags(NULL);
     choose_log(places->log_path, places->log_level);
     if (open_log(&err) < 0)
         log_fatal_failure(&err);

@@ -28,6 +28,8 @@ void daemon_start(const struct daemon_options *options, const struct daemon_plac
 void daemon_ready(void);
 /* After a reconfiguration, or on SIGUSR2. */
 void daemon_reopen_log(const char *configured_path, enum log_level level);
+/* Turns on those of DebugFlags, unless SLURM_DEBUG_FLAGS is set and so has turned on its own. */
+void daemon_set_debug_flags(const char *configured);
 const char *daemon_log_path(void);
 bool daemon_logs_to_stderr(void);
 /* For -n. */

@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include "common/base/base.h"
+#include "common/base/debug_flags.h"
 #include "common/base/map.h"
 
 #define DESCRIPTORS_MAX 8
+#define STATUS_CANNOT_RUN 127
 
 struct watch {
     void (*exited)(void *context, int status);
@@ -89,6 +91,28 @@ pid_t program_spawn(char *const *arguments, char *const *environment, const int 
     return status ? -1 : pid;
 }
 
+/* posix_spawn cannot change the user. Signals stay blocked until the child has dropped the daemon's handlers. */
+static pid_t spawn_as(const struct identity *user, char *const *arguments, char *const *environment)
+{
+    sigset_t all, none, before;
+    sigfillset(&all);
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid != 0) {
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        return pid;
+    }
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0 &&
+        dup2(nothing, STDERR_FILENO) >= 0 && setsid() >= 0 && chdir("/") == 0 && identity_become(user) == 0)
+        execve(arguments[0], arguments, environment);
+    _exit(STATUS_CANNOT_RUN);
+}
+
 struct run {
     struct program program;
     char *path;
@@ -100,6 +124,7 @@ struct run {
 static void release(uv_handle_t *timer)
 {
     struct run *run = timer->data;
+    log_flag(DEBUG_SCRIPT, "%s %s", run->path, run->failure ? "has failed" : "has succeeded");
     if (run->program.ended)
         run->program.ended(run->program.context, run->failure);
     else if (run->failure)
@@ -139,8 +164,10 @@ void program_run(uv_loop_t *loop, const struct program *program)
 
     AUTO(vector) struct vector arguments = vector_copy(program->arguments);
     AUTO(vector) struct vector environment = vector_copy(program->environment);
-    run->pid =
-        program_spawn(strings_terminated(&arguments), strings_terminated(&environment), (int[]){ -1, -1, -1 }, 3);
+    char *const *words = strings_terminated(&arguments), *const *variables = strings_terminated(&environment);
+    log_flag(DEBUG_SCRIPT, "running %s", run->path);
+    run->pid = program->user ? spawn_as(program->user, words, variables)
+                             : program_spawn(words, variables, (int[]){ -1, -1, -1 }, 3);
     if (run->pid < 0) {
         run->failure = string_format("cannot run %s: %s", run->path, strerror(errno));
         uv_close((uv_handle_t *)&run->timer, release);

@@ -4,8 +4,7 @@
 
 #include <uv.h>
 
-#include "common/base/error.h"
-#include "common/base/vector.h"
+#include "common/base/identity.h"
 
 struct program {
     const struct vector *arguments; /* the first is its path */
@@ -15,6 +14,7 @@ struct program {
      * Always called from the loop, also if it could not be started. May be NULL: a failure is then logged. */
     void (*ended)(void *context, const char *failure);
     void *context;
+    const struct identity *user; /* to run as; only for program_run(), which then has to fork */
 };
 
 void program_run(uv_loop_t *loop, const struct program *program);

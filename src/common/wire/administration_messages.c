@@ -4,7 +4,7 @@ static const struct field trigger_fields[] = {
     FIELD(trigger, 1, id),       FIELD(trigger, 2, uid),       FIELD(trigger, 3, events),
     FIELD(trigger, 4, job_id),   FIELD(trigger, 5, nodes),     FIELD(trigger, 6, offset_seconds),
     FIELD(trigger, 7, program),  FIELD(trigger, 8, permanent), FIELD(trigger, 9, due_time),
-    FIELD(trigger, 10, subject),
+    FIELD(trigger, 10, subject), FIELD(trigger, 11, gid),
 };
 DEFINE_RECORD(trigger);
 
@@ -34,7 +34,7 @@ const struct message_type message_trigger_set = {
     .name = "trigger_set",
     .body = &trigger_type,
     .reply = &trigger_type,
-    .access = ACCESS_ADMINISTRATOR,
+    .access = ACCESS_OWNER,
     .once = true,
 };
 
@@ -42,15 +42,22 @@ const struct message_type message_trigger_query = {
     .number = MESSAGES_ADMINISTRATION + 2,
     .name = "trigger_query",
     .reply = &trigger_table_type,
-    .access = ACCESS_OPERATOR,
+    .access = ACCESS_OWNER,
 };
 
 const struct message_type message_trigger_clear = {
     .number = MESSAGES_ADMINISTRATION + 3,
     .name = "trigger_clear",
     .body = &trigger_choice_type,
-    .access = ACCESS_ADMINISTRATOR,
+    .access = ACCESS_OWNER,
     .once = true,
+};
+
+const struct message_type message_setting_change = {
+    .number = MESSAGES_ADMINISTRATION + 6,
+    .name = "setting_change",
+    .body = &setting_type,
+    .access = ACCESS_ADMINISTRATOR,
 };
 
 const struct message_type message_crontab_query = {

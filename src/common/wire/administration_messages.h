@@ -1,4 +1,4 @@
-/* strigger and scrontab. */
+/* strigger, scrontab, and the settings that scontrol changes while the controller runs. */
 #pragma once
 
 #include "common/wire/job_messages.h"
@@ -17,10 +17,11 @@ enum trigger_event {
     TRIGGER_CONTROLLER_LEADS = 1 << 10,
 };
 
-/* Runs a program, as SlurmUser, when something happens. */
+/* Runs a program when something happens: as SlurmUser, or as the ordinary user who set it. */
 struct trigger {
     uint32_t id;
     uint32_t uid;
+    uint32_t gid;
     uint32_t events;
     uint32_t job_id;
     char *nodes; /* NULL for any */
@@ -48,6 +49,8 @@ DECLARE_RECORD(trigger_choice);
 
 extern const struct message_type message_trigger_set, message_trigger_query, message_trigger_clear;
 
+#define CRONTAB_ENTRIES_MAX 256
+
 struct crontab {
     uint32_t uid;
     char *text;
@@ -59,3 +62,6 @@ DECLARE_RECORD(crontab);
 
 /* Setting replaces the user's jobs of the last crontab, all or none. An empty one removes it. */
 extern const struct message_type message_crontab_query, message_crontab_set;
+
+/* The body is a setting: FairShareDampeningFactor or SlurmSchedLogLevel. It lasts until slurm.conf is read again. */
+extern const struct message_type message_setting_change;

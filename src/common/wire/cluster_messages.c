@@ -49,6 +49,7 @@ DEFINE_RECORD(configuration_files);
 
 static const struct field shutdown_request_fields[] = {
     FIELD(shutdown_request, 1, controllers_only),
+    FIELD(shutdown_request, 2, dump_core),
 };
 DEFINE_RECORD(shutdown_request);
 

@@ -84,6 +84,7 @@ extern const struct message_type message_reconfigure;
 
 struct shutdown_request {
     bool controllers_only;
+    bool dump_core;
 };
 DECLARE_RECORD(shutdown_request);
 

@@ -1,9 +1,14 @@
 #include "common/wire/host_messages.h"
 
 static const struct field program_request_fields[] = {
-    FIELD_STRINGS(program_request, 1, arguments), FIELD_STRINGS(program_request, 2, environment),
-    FIELD(program_request, 3, timeout_seconds),   FIELD(program_request, 4, purpose),
-    FIELD(program_request, 5, subject),           FIELD(program_request, 6, series),
+    FIELD_STRINGS(program_request, 1, arguments),
+    FIELD_STRINGS(program_request, 2, environment),
+    FIELD(program_request, 3, timeout_seconds),
+    FIELD(program_request, 4, purpose),
+    FIELD(program_request, 5, subject),
+    FIELD(program_request, 6, series),
+    FIELD(program_request, 7, uid),
+    FIELD(program_request, 8, gid),
 };
 DEFINE_RECORD(program_request);
 

@@ -11,7 +11,9 @@ struct program_request {
     uint32_t timeout_seconds; /* 0 for none */
     uint32_t purpose;         /* not 0 to hear the result, with these two given back */
     uint64_t subject;
-    bool series; /* `arguments` are programs, or patterns of them, to run one after another */
+    bool series;  /* `arguments` are programs, or patterns of them, to run one after another */
+    uint32_t uid; /* if not 0, a single program runs as this user instead */
+    uint32_t gid;
 };
 DECLARE_RECORD(program_request);
 

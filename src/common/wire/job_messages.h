@@ -93,6 +93,7 @@ enum job_action_kind {
     ACTION_UPDATE,
     ACTION_TOP,
     ACTION_NOTIFY,
+    ACTION_UPDATE_STEP, /* the one that the selector names, or else all that run */
 };
 
 enum signal_target {

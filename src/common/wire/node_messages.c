@@ -57,10 +57,15 @@ static const struct field step_launch_fields[] = {
 DEFINE_RECORD(step_launch);
 
 static const struct field job_order_fields[] = {
-    FIELD(job_order, 1, kind),         FIELD_EMBEDDED(job_order, 2, key, step_key),
-    FIELD(job_order, 3, whole_job),    FIELD(job_order, 4, signal),
-    FIELD(job_order, 5, target),       FIELD(job_order, 6, verdict),
-    FIELD(job_order, 7, time_left_ms), FIELD(job_order, 8, text),
+    FIELD(job_order, 1, kind),
+    FIELD_EMBEDDED(job_order, 2, key, step_key),
+    FIELD(job_order, 3, whole_job),
+    FIELD(job_order, 4, signal),
+    FIELD(job_order, 5, target),
+    FIELD(job_order, 6, verdict),
+    FIELD(job_order, 7, time_left_ms),
+    FIELD(job_order, 8, text),
+    FIELD(job_order, 9, step_limit_minutes),
 };
 DEFINE_RECORD(job_order);
 

@@ -91,6 +91,7 @@ enum job_order_kind {
     ORDER_RESUME, /* with `time_left_ms` */
     ORDER_TIME_LEFT,
     ORDER_NOTIFY,
+    ORDER_STEP_LIMIT, /* with `step_limit_minutes` */
 };
 
 /* slurmd passes it on to the slurmstepd of each step that it concerns. */
@@ -102,6 +103,7 @@ struct job_order {
     enum signal_target target;
     enum job_state verdict; /* why it is killed: JOB_CANCELLED, JOB_TIMEOUT, JOB_REQUEUED and so on */
     int64_t time_left_ms;
+    uint32_t step_limit_minutes; /* 0 for none */
     char *text;
 };
 DECLARE_RECORD(job_order);
@@ -171,6 +173,7 @@ enum node_order_kind {
     NODE_ORDER_HEALTH_CHECK,
     NODE_ORDER_LOG_LEVEL,
     NODE_ORDER_REGISTER,
+    NODE_ORDER_DEBUG_FLAGS,
 };
 
 struct node_order {

@@ -1,5 +1,8 @@
-/* Answers sinfo, and `scontrol show` for nodes, partitions and the configuration. */
+/* Answers sinfo, and `scontrol show` for nodes, partitions and the configuration, of which scontrol may change a
+ * little. */
+#include "common/base/debug_flags.h"
 #include "common/text/command_line.h"
+#include "common/wire/administration_messages.h"
 #include "slurmctld/core/modules.h"
 #include "slurmctld/core/partitions.h"
 
@@ -74,14 +77,29 @@ static int handle_configuration_query(struct controller *controller, struct requ
     struct configuration_view *view = request->reply;
     view->loaded_time = controller->loaded_time;
     settings_add(&view->settings, "SLURM_VERSION", SLURM_VERSION);
-    configuration_describe(controller->configuration, &view->settings);
+    AUTO(buffer) struct buffer flags = { 0 };
+    debug_flags_format(&flags);
+    struct configuration in_force = *controller->configuration;
+    in_force.debug_flags = flags.data;
+    configuration_describe(&in_force, &view->settings);
     VECTOR_EACH (struct setting, setting, &view->settings)
         if (string_equal(setting->key, "JobCompPass") || string_equal(setting->key, "DefaultStoragePass"))
             string_replace(&setting->value, "(hidden)");
     return 0;
 }
 
+static int handle_setting_change(struct controller *controller, struct request *request, struct error *err)
+{
+    const struct setting *setting = request->body;
+    if (!list_text_contains("FairShareDampeningFactor,SlurmSchedLogLevel", string_or(setting->key, "?")))
+        return error_refuse(err, ERROR_NOT_SUPPORTED, "Change it in slurm.conf, and reconfigure.");
+    if (string_equal(setting->key, "SlurmSchedLogLevel") && !controller->configuration->scheduler_log_file)
+        return error_refuse(err, ERROR_DISABLED, "Set SlurmSchedLogFile in slurm.conf first.");
+    return keys_apply(&cluster_keys, controller->configuration, setting, (struct key_source){ 0 }, err);
+}
+
 static const struct handler handlers[] = {
+    { &message_setting_change, handle_setting_change },
     { &message_cluster_query, handle_cluster_query },
     { &message_configuration_query, handle_configuration_query },
     { 0 },

@@ -1,5 +1,6 @@
 #include "slurmctld/core/controller.h"
 
+#include "common/base/debug_flags.h"
 #include "common/wire/host_messages.h"
 #include "slurmctld/core/accounting.h"
 #include "slurmctld/core/answers.h"
@@ -199,6 +200,8 @@ void controller_receive(struct controller *controller, const struct caller *call
             core_refuse(controller, &request.address, &err);
         return;
     }
+    log_flag(debug_flag_on(DEBUG_PROTOCOL) ? DEBUG_PROTOCOL : DEBUG_AUDIT_RPCS, "%s from user %s at %s",
+             handler->type->name, caller->user->name, string_or(caller->address, "this host"));
     if (carry_out(controller, handler, &request, message, &err) < 0) {
         log_debug("%s from user %s: %s", handler->type->name, caller->user->name, err.message);
         core_refuse(controller, &request.address, &err);

@@ -7,7 +7,6 @@
 #include "slurmctld/core/modules.h"
 
 #define RECORD_CRONTAB (RECORDS_ADMINISTRATION + 1)
-#define ENTRY_COUNT_MAX 256
 #define TEXT_LENGTH_MAX (1 << 20)
 
 struct crontabs {
@@ -53,9 +52,6 @@ static int submit_entries(struct controller *controller, const struct caller *ca
     if (crontab->entries.count && crontab->uid != caller->user->uid)
         return error_refuse(err, ERROR_ACCESS_DENIED,
                             "An operator may read or remove another user's crontab, but not write it.");
-    if (crontab->entries.count && controller->configuration->job_submit_plugins)
-        return error_set(err, ERROR_NOT_SUPPORTED, NULL,
-                         "scrontab is not available with JobSubmitPlugins, whose rules its jobs would escape");
     VECTOR_EACH (struct submit_request, submission, &crontab->entries) {
         struct job_request *request = submission->components.count == 1 ? submission->components.items[0] : NULL;
         if (!request || request->array || request->details.kind != JOB_BATCH || submission->test_only)
@@ -75,8 +71,8 @@ static int handle_set(struct controller *controller, struct request *request, st
     struct crontab *crontab = request->body;
     if (check_access(controller, request, err) < 0)
         return -1;
-    if (crontab->entries.count > ENTRY_COUNT_MAX || (crontab->text && strlen(crontab->text) > TEXT_LENGTH_MAX))
-        return error_set(err, ERROR_TOO_LARGE, NULL, "a crontab may have %d entries and %d bytes", ENTRY_COUNT_MAX,
+    if (crontab->entries.count > CRONTAB_ENTRIES_MAX || (crontab->text && strlen(crontab->text) > TEXT_LENGTH_MAX))
+        return error_set(err, ERROR_TOO_LARGE, NULL, "a crontab may have %d entries and %d bytes", CRONTAB_ENTRIES_MAX,
                          TEXT_LENGTH_MAX);
     numbers_cleanup(&crontab->job_ids);
     if (submit_entries(controller, request->caller, crontab, err) < 0) {

@@ -174,6 +174,17 @@ static int update(struct acting *acting, struct error *err)
     return job_update(acting->controller, acting->caller, acting->job, tasks, &acting->action->settings, err);
 }
 
+static int update_steps(struct acting *acting, struct error *err)
+{
+    bool names_step = acting->selector && acting->selector->names_step;
+    struct step *step = names_step ? step_find_running(acting->job, acting->selector->step_id) : NULL;
+    if (require_active(acting->job, err) < 0)
+        return -1;
+    if (names_step && !step)
+        return error_refuse(err, ERROR_INVALID_JOB, "The job has no such step running.");
+    return job_update_steps(acting->controller, acting->job, step, &acting->action->settings, err);
+}
+
 static int move_to_top(struct acting *acting, struct error *err)
 {
     if (!list_text_contains_fold(acting->controller->configuration->scheduler_parameters, "enable_user_top") &&
@@ -216,6 +227,7 @@ static int (*const actions[])(struct acting *acting, struct error *err) = {
     [ACTION_UPDATE] = update,
     [ACTION_TOP] = move_to_top,
     [ACTION_NOTIFY] = notify,
+    [ACTION_UPDATE_STEP] = update_steps,
 };
 
 static void add_refusal(struct job_action_reply *reply, const struct job_selector *selector, const struct job *job,

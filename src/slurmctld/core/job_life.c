@@ -1,5 +1,6 @@
 #include "slurmctld/core/job_life.h"
 
+#include "common/base/debug_flags.h"
 #include "common/text/index_set.h"
 #include "common/text/number.h"
 #include "slurmctld/core/accounting.h"
@@ -201,6 +202,8 @@ struct job *job_start(struct controller *controller, struct job *job, struct pla
 
     controller->counters.jobs_started++;
     controller->counters.jobs_backfilled += placement->backfilled;
+    if (placement->backfilled)
+        log_flag(DEBUG_BACKFILL, "job %u starts ahead of its turn, on %s", job->id, job->node_list);
     log_verbose("job %u started on %s", job->id, job->node_list);
     if (job->array_id) {
         job_array_find(controller, job->array_id)->running_count++;

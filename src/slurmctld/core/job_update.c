@@ -9,6 +9,7 @@
 #include "slurmctld/core/job_admission.h"
 #include "slurmctld/core/job_life.h"
 #include "slurmctld/core/scheduler.h"
+#include "slurmctld/core/steps.h"
 
 #define NICE_MAX 2147483645
 
@@ -149,18 +150,26 @@ static int limit_time(struct draft *draft, uint32_t minutes, struct error *err)
     return 0;
 }
 
-static int set_time_limit(struct draft *draft, void *member, const char *value, struct error *err)
+/* A new limit, or after + or -, a change to the present one. */
+static int read_time_limit(const char *value, uint32_t present, uint32_t *ret_minutes, struct error *err)
 {
-    uint32_t present = job_time_limit_minutes(draft->job), minutes = 0;
+    uint32_t minutes = 0;
     int sign = value[0] == '+' ? 1 : value[0] == '-' && !number_is_unlimited(value) ? -1 : 0;
     if (duration_parse_minutes(value + (sign != 0), &minutes, err) < 0)
         return -1;
-    if (!sign)
-        return limit_time(draft, minutes ? minutes : UNLIMITED, err);
     int64_t changed = (int64_t)present + sign * (int64_t)minutes;
-    if (present == UNLIMITED || changed <= 0 || changed >= INT32_MAX)
+    if (sign && (present == UNLIMITED || changed <= 0 || changed >= INT32_MAX))
         return error_refuse(err, ERROR_INVALID_TIME_LIMIT, "That change does not leave a time limit.");
-    return limit_time(draft, (uint32_t)changed, err);
+    *ret_minutes = sign ? (uint32_t)changed : minutes ? minutes : UNLIMITED;
+    return 0;
+}
+
+static int set_time_limit(struct draft *draft, void *member, const char *value, struct error *err)
+{
+    uint32_t minutes = 0;
+    if (read_time_limit(value, job_time_limit_minutes(draft->job), &minutes, err) < 0)
+        return -1;
+    return limit_time(draft, minutes, err);
 }
 
 static int set_end_time(struct draft *draft, void *member, const char *value, struct error *err)
@@ -299,15 +308,22 @@ static const struct update_key *find_key(const char *name, struct error *err)
     return NULL;
 }
 
-static int apply_setting(struct draft *draft, const struct setting *setting, struct error *err)
+/* TimeLimit+=5 is TimeLimit=+5. Says whether it was written the first way. */
+static bool split_setting(const struct setting *setting, char **ret_name, char **ret_value)
 {
-    /* TimeLimit+=5 is TimeLimit=+5. */
     const char *written = string_or(setting->key, "=");
     size_t length = strlen(written);
     bool relative = length > 1 && strchr("+-", written[length - 1]);
-    AUTO(memory) char *name = string_copy_length(written, length - relative);
-    AUTO(memory)
-    char *value = string_format("%s%s", relative ? written + length - 1 : "", string_or(setting->value, ""));
+    *ret_name = string_copy_length(written, length - relative);
+    *ret_value = string_format("%s%s", relative ? written + length - 1 : "", string_or(setting->value, ""));
+    return relative;
+}
+
+static int apply_setting(struct draft *draft, const struct setting *setting, struct error *err)
+{
+    AUTO(memory) char *name = NULL;
+    AUTO(memory) char *value = NULL;
+    bool relative = split_setting(setting, &name, &value);
     const struct update_key *key = find_key(name, err);
     if (!key)
         return -1;
@@ -391,6 +407,41 @@ int job_update(struct controller *controller, const struct caller *caller, struc
         return error_refuse(err, ERROR_QUEUE_FULL, "There is no free job id for these tasks.");
     }
     commit(&draft, job, needs);
+    return 0;
+}
+
+static int read_step_limit(const struct step *step, const struct vector *settings, uint32_t *ret_minutes,
+                           struct error *err)
+{
+    uint32_t minutes = step->time_limit_minutes ? step->time_limit_minutes : UNLIMITED;
+    VECTOR_EACH (const struct setting, setting, settings) {
+        AUTO(memory) char *name = NULL;
+        AUTO(memory) char *value = NULL;
+        split_setting(setting, &name, &value);
+        if (!string_abbreviates(name, "TimeLimit", 2))
+            return error_set(err, ERROR_INVALID, "Only a step's TimeLimit can be changed.",
+                             "Update of this parameter is not supported: %s", name);
+        if (read_time_limit(value, minutes, &minutes, err) < 0)
+            return -1;
+    }
+    *ret_minutes = minutes == UNLIMITED ? 0 : minutes;
+    return 0;
+}
+
+int job_update_steps(struct controller *controller, struct job *job, struct step *only, const struct vector *settings,
+                     struct error *err)
+{
+    for (int checked = 0; checked < 2; checked++) {
+        for (struct step *step = step_first_running(job); step; step = step_next_running(step)) {
+            uint32_t minutes = 0;
+            if (only ? step != only : step->hidden || step->key.step_id == STEP_EXTERN)
+                continue;
+            if (read_step_limit(step, settings, &minutes, err) < 0)
+                return -1;
+            if (checked)
+                step_set_time_limit(controller, job, step, minutes);
+        }
+    }
     return 0;
 }
 

@@ -9,6 +9,9 @@ int job_update(struct controller *controller, const struct caller *caller, struc
                const struct vector *settings, struct error *err);
 
 /* A running job goes on, and is held if it is requeued. */
+/* Takes TimeLimit, for one running step or with NULL for all. */
+int job_update_steps(struct controller *controller, struct job *job, struct step *only, const struct vector *settings,
+                     struct error *err);
 void job_set_hold(struct controller *controller, struct job *job, enum job_hold hold);
 
 /* Puts the job ahead of its user's others in the same partition, account and QOS, by making those nicer. */

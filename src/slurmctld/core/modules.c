@@ -15,6 +15,7 @@
 /* clang-format off */
 const struct module *const core_modules[] = {
     &answers_module,
+    &traces_module,
     &nodes_module,
     &partitions_module,
     &job_table_module,

@@ -163,6 +163,8 @@ static void change_state(struct controller *controller, struct node_entry *entry
                          const struct identity *by)
 {
     struct node *node = &entry->node;
+    if (update->reason && node->fault == FAULT_HARDWARE) /* someone has taken the matter in hand */
+        node->resume_time = 0;
     switch (update->state) {
     case WISH_NONE:
         if (update->reason)

@@ -6,6 +6,7 @@
 #include "slurmctld/core/steps.h"
 
 #define BOOT_TIME_JITTER_SECONDS 30 /* it is worked out from the uptime and a clock that may be stepped */
+#define DEVICE_PROBATION_SECONDS 20
 
 /* Which node */
 
@@ -135,13 +136,16 @@ static void check_hardware(struct controller *controller, struct node_entry *nod
     AUTO(memory) char *reason = shortfall(controller, &node->node);
     if (reason) {
         node->node.flags |= NODE_INVALID;
+        node->node.resume_time = 0;
         if (node->node.fault == FAULT_HARDWARE || node->node.fault == FAULT_SILENCE)
             node_set_reason(controller, node, FAULT_NONE, NULL, NULL);
         node_drain(controller, node, FAULT_HARDWARE, reason, NULL);
     } else if (node->node.flags & NODE_INVALID) {
         node->node.flags &= ~(uint32_t)NODE_INVALID;
-        /* A device that vanished once may do so again, so that drain stays until someone has had a look. */
-        if (node->node.fault == FAULT_HARDWARE && !string_after(node->node.reason, "gres/"))
+        /* A device that has just come back may still be starting, or vanish again, so its node waits a little. */
+        if (node->node.fault == FAULT_HARDWARE && string_after(node->node.reason, "gres/"))
+            node->node.resume_time = controller->now + DEVICE_PROBATION_SECONDS;
+        else if (node->node.fault == FAULT_HARDWARE)
             node_return_to_service(controller, node);
         node_touch(controller, node);
     }
@@ -249,6 +253,10 @@ static void catch_up_on_job(struct controller *controller, struct node_entry *no
             order_job(controller, job, step, (struct job_order){ .kind = ORDER_KILL, .verdict = step->verdict }, node);
         else if (!launched)
             step_take_result(controller, node, &(struct step_result){ step->key, controller->state_id });
+        else
+            order_job(controller, job, step,
+                      (struct job_order){ .kind = ORDER_STEP_LIMIT, .step_limit_minutes = step->time_limit_minutes },
+                      node);
         if (!job_active(job))
             return;
     }

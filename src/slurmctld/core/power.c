@@ -2,6 +2,7 @@
  *
  *     up ──idle, or asked──▶ POWERING_DOWN ──SuspendTimeout──▶ POWERED_DOWN ──a job, or asked──▶ POWERING_UP ──▶ up
  *     up ──asked──▶ REBOOT_REQUESTED ──no jobs──▶ REBOOT_ISSUED ──registers──▶ up */
+#include "common/base/debug_flags.h"
 #include "slurmctld/core/job_life.h"
 #include "slurmctld/core/modules.h"
 #include "slurmctld/core/partitions.h"
@@ -171,6 +172,11 @@ static void run_for(struct controller *controller, const char *program, struct b
     if (program && !bitset_empty(nodes)) {
         AUTO(memory) char *list = nodes_fold(controller, nodes);
         log_info("running %s for %s", program, list);
+        BITSET_EACH (position, nodes) {
+            const struct node *node = &((const struct node_entry *)controller->nodes.items[position])->node;
+            log_flag(DEBUG_POWER, "node %s was last busy %" PRId64 " s ago", node->definition.name,
+                     controller->now - node->last_busy_time);
+        }
         site_program_run(controller, (const char *[]){ program, list, NULL }, NULL);
     }
     bitset_cleanup(nodes);

@@ -27,8 +27,15 @@ static const struct {
 
 void site_program_run(struct controller *controller, const char *const *arguments, const struct vector *environment)
 {
-    struct program_request request = { .arguments.items = (void **)arguments,
-                                       .timeout_seconds = PROGRAM_TIMEOUT_SECONDS };
+    site_program_run_as(controller, arguments, environment, 0, 0);
+}
+
+void site_program_run_as(struct controller *controller, const char *const *arguments, const struct vector *environment,
+                         uint32_t uid, uint32_t gid)
+{
+    struct program_request request = {
+        .arguments.items = (void **)arguments, .timeout_seconds = PROGRAM_TIMEOUT_SECONDS, .uid = uid, .gid = gid
+    };
     while (arguments[request.arguments.count])
         request.arguments.count++;
     if (environment)

@@ -115,6 +115,14 @@ void step_start_extern(struct controller *controller, struct job *job)
     start_named(controller, job, STEP_EXTERN, "extern", job->grants.count);
 }
 
+void step_set_time_limit(struct controller *controller, struct job *job, struct step *step, uint32_t minutes)
+{
+    step->time_limit_minutes = minutes;
+    touch(controller, step);
+    order_job(controller, job, step, (struct job_order){ .kind = ORDER_STEP_LIMIT, .step_limit_minutes = minutes },
+              NULL);
+}
+
 void step_kill(struct controller *controller, struct job *job, struct step *step, enum job_state verdict)
 {
     if (!step->verdict) {

@@ -27,6 +27,8 @@ void step_start_extern(struct controller *controller, struct job *job);
 
 /* Has it killed on all its nodes. It ends as `verdict` when they have reported. */
 void step_kill(struct controller *controller, struct job *job, struct step *step, enum job_state verdict);
+/* 0 for the job's. */
+void step_set_time_limit(struct controller *controller, struct job *job, struct step *step, uint32_t minutes);
 /* What a node reports. A repeated or late report is harmless. */
 void step_take_result(struct controller *controller, struct node_entry *node, const struct step_result *result);
 

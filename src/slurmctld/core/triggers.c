@@ -1,12 +1,16 @@
 /* strigger's triggers. */
+#include "common/base/debug_flags.h"
 #include "common/text/hostlist.h"
 #include "common/wire/administration_messages.h"
+#include "slurmctld/core/job_access.h"
 #include "slurmctld/core/job_life.h"
 #include "slurmctld/core/modules.h"
 #include "slurmctld/core/site_programs.h"
 
 #define RECORD_TRIGGER RECORDS_ADMINISTRATION
 #define TRIGGER_COUNT_MAX 10000
+#define TRIGGERS_OF_USER_MAX 100
+#define TEXT_LENGTH_MAX 65536
 #define REVIEW_INTERVAL_MS 1000
 
 struct triggers {
@@ -131,6 +135,31 @@ static void pull_if_time_has_come(struct controller *controller, struct trigger 
     }
 }
 
+static bool is_privileged(const struct controller *controller, uint32_t uid)
+{
+    return uid == 0 || uid == controller->options.slurm_uid;
+}
+
+/* Only root can run a program as someone else. */
+static bool users_may_set(const struct controller *controller)
+{
+    return controller->options.slurm_uid == 0 &&
+           list_text_contains_fold(controller->configuration->controller_parameters, "allow_user_triggers");
+}
+
+static void fire(struct controller *controller, struct trigger *trigger)
+{
+    bool privileged = is_privileged(controller, trigger->uid);
+    AUTO(strings) struct vector arguments = strings_split(trigger->program, " ");
+    strings_add(&arguments, trigger->subject);
+    log_flag(DEBUG_TRIGGERS, "trigger %u of uid %u fires for %s", trigger->id, trigger->uid, trigger->subject);
+    if (privileged || users_may_set(controller))
+        site_program_run_as(controller, (const char *const *)strings_terminated(&arguments), NULL,
+                            privileged ? 0 : trigger->uid, trigger->gid);
+    trigger->due_time = 0;
+    string_replace(&trigger->subject, NULL);
+}
+
 static void review(struct controller *controller, struct timer *timer)
 {
     struct vector *all = &controller->triggers->all;
@@ -140,13 +169,8 @@ static void review(struct controller *controller, struct timer *timer)
         pull_if_time_has_come(controller, trigger, job);
         bool fires = trigger->due_time && trigger->due_time <= controller->now;
         bool pointless = trigger->job_id && !trigger->due_time && (!job || job_finished(job));
-        if (fires) {
-            AUTO(strings) struct vector arguments = strings_split(trigger->program, " ");
-            strings_add(&arguments, trigger->subject);
-            site_program_run(controller, (const char *const *)strings_terminated(&arguments), NULL);
-            trigger->due_time = 0;
-            string_replace(&trigger->subject, NULL);
-        }
+        if (fires)
+            fire(controller, trigger);
         bool spent =
             pointless || (fires && (!trigger->permanent || trigger->events & (TRIGGER_JOB_TIME | TRIGGER_NODE_IDLE)));
         if (fires || spent)
@@ -158,6 +182,23 @@ static void review(struct controller *controller, struct timer *timer)
         timer_set(controller, timer, controller->now_ms + REVIEW_INTERVAL_MS);
 }
 
+static int admit_user(const struct controller *controller, const struct caller *caller, const struct trigger *trigger,
+                      struct error *err)
+{
+    if (!users_may_set(controller))
+        return error_refuse(err, ERROR_ACCESS_DENIED,
+                            "Users may set triggers with SlurmctldParameters=allow_user_triggers and SlurmUser=root.");
+    if (trigger->events & ~(uint32_t)(TRIGGER_JOB_TIME | TRIGGER_JOB_END) &&
+        caller_is_excluded(controller, caller, "nodes"))
+        return error_refuse(err, ERROR_ACCESS_DENIED, "PrivateData keeps the nodes from ordinary users.");
+    uint32_t count = 0;
+    VECTOR_EACH (const struct trigger, other, &controller->triggers->all)
+        count += other->uid == trigger->uid;
+    if (count >= TRIGGERS_OF_USER_MAX)
+        return error_set(err, ERROR_TOO_LARGE, NULL, "a user may have at most %d triggers", TRIGGERS_OF_USER_MAX);
+    return 0;
+}
+
 static int handle_set(struct controller *controller, struct request *request, struct error *err)
 {
     struct trigger *trigger = request->body;
@@ -165,12 +206,16 @@ static int handle_set(struct controller *controller, struct request *request, st
     const struct job *job = job_find(controller, trigger->job_id);
     AUTO(bitset) struct bitset nodes = { 0 };
     trigger->uid = request->caller->user->uid;
-    if (trigger->uid != 0 && trigger->uid != controller->options.slurm_uid)
-        return error_refuse(err, ERROR_ACCESS_DENIED,
-                            "A trigger's program runs as SlurmUser, so only that user or root may set one.");
+    trigger->gid = request->caller->user->gid;
+    if (!is_privileged(controller, trigger->uid) && admit_user(controller, request->caller, trigger, err) < 0)
+        return -1;
     if (!trigger->events || !string_after(trigger->program, "/"))
         return error_set(err, ERROR_INVALID, NULL, "a trigger needs an event, and the absolute path of a program");
-    if ((trigger->job_id || trigger->events & (TRIGGER_JOB_TIME | TRIGGER_JOB_END)) && (!job || job_finished(job)))
+    if (strlen(trigger->program) + strlen(string_or(trigger->nodes, "")) > TEXT_LENGTH_MAX)
+        return error_set(err, ERROR_TOO_LARGE, NULL, "a trigger's program and nodes may have %d bytes",
+                         TEXT_LENGTH_MAX);
+    if ((trigger->job_id || trigger->events & (TRIGGER_JOB_TIME | TRIGGER_JOB_END)) &&
+        (!job || job_finished(job) || !caller_sees_job(controller, request->caller, job)))
         return error_refuse(err, ERROR_INVALID_JOB, "The job does not exist, or has ended.");
     if (nodes_resolve(controller, trigger->nodes, &nodes, err) < 0)
         return -1;
@@ -189,7 +234,10 @@ static int handle_set(struct controller *controller, struct request *request, st
 
 static int handle_query(struct controller *controller, struct request *request, struct error *err)
 {
-    record_assign(&trigger_table_type, request->reply, &(struct trigger_table){ controller->triggers->all });
+    bool all = caller_is_operator(controller, request->caller);
+    VECTOR_EACH (const struct trigger, trigger, &controller->triggers->all)
+        if (all || trigger->uid == request->caller->user->uid)
+            vector_add(&((struct trigger_table *)request->reply)->triggers, trigger_copy(trigger));
     return 0;
 }
 
@@ -198,10 +246,12 @@ static int handle_clear(struct controller *controller, struct request *request, 
     const struct trigger_choice *choice = request->body;
     struct vector *all = &controller->triggers->all;
     uint32_t count_before = all->count;
+    bool anyones = caller_is_administrator(controller, request->caller);
     for (uint32_t index = all->count; (choice->id || choice->job_id || choice->names_user) && index-- > 0;) {
         const struct trigger *trigger = all->items[index];
         if ((!choice->id || choice->id == trigger->id) && (!choice->job_id || choice->job_id == trigger->job_id) &&
-            (!choice->names_user || choice->uid == trigger->uid)) {
+            (!choice->names_user || choice->uid == trigger->uid) &&
+            (anyones || trigger->uid == request->caller->user->uid)) {
             save(controller, trigger, true);
             trigger_free(vector_remove_at(all, index));
         }

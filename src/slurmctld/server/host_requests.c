@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/debug_flags.h"
 #include "common/base/file.h"
 #include "common/daemon/program.h"
 #include "common/text/command_line.h"
@@ -54,8 +55,10 @@ static int handle_reconfigure(struct host_request *request, struct error *err)
 static int handle_shutdown(struct host_request *request, struct error *err)
 {
     struct server *server = request->server;
+    const struct shutdown_request *shutdown = request->body;
     log_info("shutting down, as user %s asks", request->peer->caller.user->name);
-    if (server->core && !((const struct shutdown_request *)request->body)->controllers_only)
+    server->dumps_core = shutdown->dump_core;
+    if (server->core && !shutdown->controllers_only)
         controller_order_nodes(server->core, NULL, NODE_ORDER_SHUTDOWN, NULL, NULL);
     server_stop(server);
     return 0;
@@ -110,17 +113,18 @@ static int handle_log_settings(struct host_request *request, struct error *err)
 {
     const struct log_settings *settings = request->body;
     enum log_level level = LEVEL_INFO;
+    struct controller *core = request->server->core;
     if (settings->level && log_level_parse(settings->level, &level, err) < 0)
         return -1;
-    if (!settings->level) /* there are no separate streams of detail: any flag asks for the debug level */
-        level = strchr(string_or(settings->debug_flags, ""), '+')
-                    ? LEVEL_DEBUG
-                    : request->server->configuration->controller_log_level;
+    if (settings->nodes && settings->level)
+        return controller_order_nodes(core, settings->nodes, NODE_ORDER_LOG_LEVEL, settings->level, err);
     if (settings->nodes)
-        return controller_order_nodes(request->server->core, settings->nodes, NODE_ORDER_LOG_LEVEL,
-                                      log_level_name(level), err);
-    log_set_level(level);
-    controller_note_log_level(request->server->core, level);
+        return controller_order_nodes(core, settings->nodes, NODE_ORDER_DEBUG_FLAGS, settings->debug_flags, err);
+    debug_flags_edit(settings->debug_flags);
+    if (settings->level) {
+        log_set_level(level);
+        controller_note_log_level(core, level);
+    }
     return 0;
 }
 
@@ -248,13 +252,52 @@ static void on_program_ended(void *context, const char *failure)
                        clock_wall_ms());
 }
 
-static void run_program(struct server *server, struct program_request *request)
+static void run_program(struct server *server, struct program_request *request, const struct identity *user)
 {
-    struct running_program running = { server, store_epoch(server->store), { request->purpose, request->subject } };
+    struct running_program running = { server,
+                                       server->store ? store_epoch(server->store) : 0,
+                                       { request->purpose, request->subject } };
     vector_add(&request->environment, string_format("SLURM_CONF=%s", server->configuration->path));
-    struct program program = { &request->arguments, &request->environment, request->timeout_seconds, on_program_ended,
-                               memory_copy(&running, sizeof running) };
-    (request->series ? program_run_each : program_run)(server->loop, &program);
+    struct program program = { &request->arguments,
+                               &request->environment,
+                               request->timeout_seconds,
+                               on_program_ended,
+                               memory_copy(&running, sizeof running),
+                               user };
+    (request->series && !user ? program_run_each : program_run)(server->loop, &program);
+}
+
+/* A user's program waits for its user to be looked up. */
+struct users_program {
+    struct server *server;
+    struct program_request request;
+    struct identity *user;
+};
+
+static void look_up_owner(void *context)
+{
+    struct users_program *program = context;
+    program->user = identity_lookup(program->request.uid, program->request.gid);
+}
+
+static void on_owner_found(void *context)
+{
+    AUTO(memory) struct users_program *program = context;
+    run_program(program->server, &program->request, program->user);
+    program_request_clear(&program->request);
+    identity_free(program->user);
+}
+
+static void start_program(struct server *server, struct program_request *request)
+{
+    if (!request->uid) {
+        run_program(server, request, NULL);
+        return;
+    }
+    struct users_program *program = NEW(struct users_program);
+    program->server = server;
+    record_assign(&program_request_type, &program->request, request);
+    worker_submit(server->files, look_up_owner, on_owner_found, program);
 }
 
 static void append_to_file(void *context)
@@ -270,7 +313,7 @@ void host_take_errand(struct server *server, const struct message *message)
     AUTO(program_request_value) struct program_request program = { 0 };
     AUTO(file_addition_value) struct file_addition addition = { 0 };
     if (message_get(message, &message_host_run_program, &program, NULL) == 0 && program.arguments.count)
-        run_program(server, &program);
+        start_program(server, &program);
     else if (message_get(message, &message_host_append_file, &addition, NULL) == 0 && addition.path && addition.text)
         worker_submit(server->files, append_to_file, NULL, file_addition_copy(&addition));
 }

@@ -175,6 +175,7 @@ int server_reconfigure(struct server *server, struct error *err)
     submit_rules_free(server->submit_rules);
     server->submit_rules = STEAL(rules);
     daemon_reopen_log(server->configuration->controller_log_file, server->configuration->controller_log_level);
+    daemon_set_debug_flags(server->configuration->debug_flags);
     if (server->core) {
         follow_configuration(server);
         controller_order_nodes(server->core, NULL, NODE_ORDER_RECONFIGURE, NULL, NULL);

@@ -127,6 +127,7 @@ int main(int argc, char **argv)
                                           configuration->controller_pid_file, configuration->state_directory,
                                           configuration->slurm_user });
 
+    daemon_set_debug_flags(configuration->debug_flags);
     server.loop = uv_default_loop();
     server.cold_start = options.cold_start;
     server.trust = trust_of_cluster(configuration, ROLE_CONTROLLER, ROLE_CONTROLLER);
@@ -145,5 +146,7 @@ int main(int argc, char **argv)
     }
     uv_run(server.loop, UV_RUN_DEFAULT);
     daemon_finish();
+    if (server.dumps_core)
+        abort();
     _exit(0); /* all is on disk, and freeing a million jobs would only take time */
 }

@@ -32,6 +32,7 @@ struct server {
     struct http_server *http;
     bool cold_start;
     bool stopping;
+    bool dumps_core; /* once it has stopped: scontrol abort */
 
     struct map peers; /* by their number */
     uint64_t last_peer;

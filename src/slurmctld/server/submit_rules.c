@@ -1,5 +1,6 @@
 #include "slurmctld/server/submit_rules.h"
 
+#include "common/wire/administration_messages.h"
 #include "slurmctld/server/lua_rules.h"
 
 struct submit_rules {
@@ -85,13 +86,25 @@ static int review_submission(const struct submit_rules *rules, struct submit_req
     return 0;
 }
 
+static int review_crontab(const struct submit_rules *rules, struct crontab *crontab, struct rule_context *context,
+                          struct error *err)
+{
+    for (uint32_t index = 0; index < crontab->entries.count; index++)
+        if (review_submission(rules, crontab->entries.items[index], context, err) < 0)
+            return error_prefix(err, "entry %u", index + 1);
+    return 0;
+}
+
 static void run_review(void *context)
 {
     struct review *review = context;
     const struct submit_rules *rules = review->rules;
-    review->result = review->type == &message_job_submit
-                         ? review_submission(rules, review->body, &review->context, &review->failure)
-                         : lua_rules_review_update(rules->script, review->body, &review->context, &review->failure);
+    if (review->type == &message_job_submit)
+        review->result = review_submission(rules, review->body, &review->context, &review->failure);
+    else if (review->type == &message_crontab_set)
+        review->result = review_crontab(rules, review->body, &review->context, &review->failure);
+    else
+        review->result = lua_rules_review_update(rules->script, review->body, &review->context, &review->failure);
 }
 
 static void on_reviewed(void *context)
@@ -116,14 +129,17 @@ static void on_reviewed(void *context)
 
 bool submit_rules_take(struct submit_rules *rules, struct peer *peer, const struct message *message)
 {
-    const struct message_type *type =
-        message->number == message_job_submit.number ? &message_job_submit : &message_job_action;
+    const struct message_type *type = message->number == message_job_submit.number    ? &message_job_submit
+                                      : message->number == message_crontab_set.number ? &message_crontab_set
+                                                                                      : &message_job_action;
     const struct controller *core = peer->server->core;
     if (!rules || !core || message->number != type->number)
         return false;
     void *body = record_new(type->body);
     const struct job_action *action = type == &message_job_action ? body : NULL;
-    if (message_get(message, type, body, NULL) < 0 || (action && (action->kind != ACTION_UPDATE || !rules->script))) {
+    /* The core refuses what does not decode, and a crontab that is too long to be worth a review. */
+    if (message_get(message, type, body, NULL) < 0 || (action && (action->kind != ACTION_UPDATE || !rules->script)) ||
+        (type == &message_crontab_set && ((const struct crontab *)body)->entries.count > CRONTAB_ENTRIES_MAX)) {
         record_free(type->body, body);
         return false;
     }

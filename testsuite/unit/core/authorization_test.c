@@ -16,15 +16,16 @@ static const struct {
 } rules[] = {
     { ANYONE, "cluster_query,configuration_query,event_wait,job_explain,job_query,job_submit,license_query,receipt,"
               "priority_query,reservation_query,shares_query,topology_query" },
+    { ANYONE, "trigger_clear,trigger_query" }, /* they reach only the caller's own */
     { MANAGERS, "job_action,job_release,job_script,job_wait,step_wait" },
     { BY(OWNER), "step_create" },
     { BY(OWNER) | OPERATORS, "crontab_query,crontab_set" }, /* an operator may empty a crontab */
-    { OPERATORS, "reservation_create,reservation_delete,reservation_update,trigger_query" },
+    { OPERATORS, "reservation_create,reservation_delete,reservation_update" },
     { BY(ADMINISTRATOR), "node_create,node_delete,node_reboot,node_update,partition_create,partition_delete,"
-                         "partition_update,site_history,trigger_clear" },
+                         "partition_update,setting_change,site_history" },
     { BY(NODE), "job_released,node_heartbeat,node_register,node_trouble,step_ended" },
     { BY(DATABASE), "barrier,host_database_connected,registry_update,stream_stored,stream_welcome" },
-    { NO_ONE, "trigger_set" }, /* its program runs as SlurmUser, so it is for that user and root */
+    { NO_ONE, "trigger_set" }, /* without allow_user_triggers, it is for SlurmUser and root */
     { NO_ONE, "host_program_ended" },
 };
 
