@@ -21,4 +21,18 @@ squeue -h -S i -o %i | xargs
 as-user user1 scrontab -r
 squeue -h
 as-user user1 scrontab -l 2>&1
-true
+
+echo "-- the site's rules see each entry"
+cat >/run/rig/etc/job_submit.lua <<'LUA'
+function slurm_job_submit(job, partitions, uid)
+    if job.name == "miner" then return slurm.ESLURM_ACCESS_DENIED end
+    job.partition = "debug"
+    return slurm.SUCCESS
+end
+function slurm_job_modify() return slurm.SUCCESS end
+LUA
+echo JobSubmitPlugins=lua >>"$SLURM_CONF"
+scontrol reconfigure
+printf '@yearly true\n@yearly miner\n' | as-user user1 scrontab - 2>&1
+echo '@yearly true' | as-user user1 scrontab -
+squeue -h -o '%j %P'
