@@ -9,8 +9,7 @@ static bool is_private(const struct task *task, const char *subject)
            list_text_contains_fold(task->server->settings->private_data, subject);
 }
 
-/* A coordinator sees all of the accounts that they coordinate. */
-static void restrict_to_caller(struct task *task)
+void task_restrict_to_caller(struct task *task)
 {
     const struct registry *registry = &task->server->registry;
     const struct user *user = registry_get(registry, ENTITY_USER, task->peer->name);
@@ -51,7 +50,7 @@ void query_registry(struct task *task)
                       (is_private(task, "accounts") ? ENTITY_BIT(ENTITY_ACCOUNT) : 0);
     AUTO(map) struct map visible = { 0 };
     if (hidden) {
-        restrict_to_caller(task);
+        task_restrict_to_caller(task);
         mark_visible(task, &visible);
     }
     for (enum entity entity = 0; entity < ENTITY_COUNT; entity++)
@@ -89,7 +88,7 @@ static void start_page(struct task *task)
 void query_history(struct task *task)
 {
     if (is_private(task, "jobs"))
-        restrict_to_caller(task);
+        task_restrict_to_caller(task);
     feeds_await(task, start_page);
 }
 
@@ -107,7 +106,12 @@ void query_more_history(struct task *task)
 
 static int read_events(struct task *task, struct sql *sql, struct error *err)
 {
-    return store_read_events(sql, task->body, &((struct event_log *)task->reply)->events, err);
+    struct event_log *log = task->reply;
+    if (store_read_events(sql, task->body, log, err) < 0)
+        return -1;
+    if (task->privacy.user)
+        reservation_record_list_cleanup(&log->reservations);
+    return 0;
 }
 
 static void start_events(struct task *task)
@@ -123,6 +127,8 @@ static void refuse_as_private(struct task *task)
 
 void query_events(struct task *task)
 {
+    if (is_private(task, "reservations"))
+        task_restrict_to_caller(task);
     if (is_private(task, "events"))
         refuse_as_private(task);
     else
@@ -161,6 +167,24 @@ static void start_usage(struct task *task)
 void query_usage(struct task *task)
 {
     if (is_private(task, "usage") || (is_private(task, "jobs") && ((const struct period_query *)task->body)->by_size))
-        restrict_to_caller(task);
+        task_restrict_to_caller(task);
     feeds_await(task, start_usage);
+}
+
+static int read_load(struct task *task, struct sql *sql, struct error *err)
+{
+    return store_read_load(sql, task->body, time(NULL), &((struct load_report *)task->reply)->hours, err);
+}
+
+static void start_load(struct task *task)
+{
+    task_read(task, read_load, task_finish);
+}
+
+void query_load(struct task *task)
+{
+    if (is_private(task, "usage"))
+        refuse_as_private(task);
+    else
+        feeds_await(task, start_load);
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/file.h"
 #include "common/base/identity.h"
 #include "common/daemon/daemon.h"
 #include "common/net/socket.h"
@@ -106,6 +107,9 @@ static const struct handler {
     { &message_event_query, query_events },
     { &message_transaction_query, query_transactions },
     { &message_usage_query, query_usage },
+    { &message_load_query, query_load },
+    { &message_text_query, run_query_text },
+    { &message_run_amendment, run_amend },
     { &message_history_import, upkeep_import },
     { &message_archive_dump, upkeep_dump },
     { &message_archive_load, upkeep_load },
@@ -202,19 +206,23 @@ static void on_accepted(void *context, int socket)
 
 /* Starting and stopping */
 
-/* At boot the database server may come up after us. */
 static int open_storage(struct server *server, struct error *err)
 {
-    struct sql *sql;
-    for (uint32_t attempt = 0; !(sql = sql_open(server->storage, err)); attempt++) {
-        if (err->code != ERROR_DATABASE)
-            return -1;
-        if (!attempt)
-            log_failure("waiting for the database", err);
-        clock_sleep_ms(MIN(50 * (attempt + 1), 1000));
-    }
+    struct sql *sql = sql_open(server->storage, err);
+    if (!sql)
+        return -1;
     vector_add(&server->idle_connections, sql);
-    return schema_migrate(sql, err) < 0 ? -1 : changes_load(server, sql, err);
+    if (schema_migrate(sql, err) < 0 || term_begin(server, sql, err) < 0)
+        return -1;
+    term_guard(server, sql);
+    return changes_load(server, sql, err);
+}
+
+static int open_port(const struct dbd_settings *settings, struct error *err)
+{
+    const char *own = term_is_backup(settings) ? settings->backup_host : string_or(settings->address, settings->host);
+    bool is_narrow = list_text_contains_fold(settings->communication_parameters, "NoInAddrAny");
+    return socket_listen(is_narrow ? own : NULL, settings->port, err);
 }
 
 struct server *server_new(uv_loop_t *loop, struct dbd_settings *settings, struct error *err)
@@ -231,26 +239,30 @@ struct server *server_new(uv_loop_t *loop, struct dbd_settings *settings, struct
     server->writer = worker_new(loop, 1);
     server->readers = worker_new(loop, READER_THREADS);
     pthread_mutex_init(&server->idle_lock, NULL);
-    uv_timer_t *timers[] = { &server->barrier_timer, &server->commit_timer, &server->purge_timer };
+    uv_timer_t *timers[] = { &server->barrier_timer, &server->commit_timer, &server->purge_timer,
+                             &server->probe_timer };
     for (size_t index = 0; index < LENGTH_OF(timers); index++) {
         uv_timer_init(loop, timers[index]);
         timers[index]->data = server;
     }
 
-    int socket = -1;
+    /* The port comes first, so that a slurmdbd started twice by mistake does not end the term of the first. */
+    AUTO(descriptor) int socket = -1;
     if (!server->storage || identity_parse_user(settings->slurm_user, &server->trust.slurm_uid, NULL, err) < 0 ||
-        open_storage(server, err) < 0 || (socket = socket_listen(NULL, settings->port, err)) < 0) {
+        (socket = open_port(settings, err)) < 0 || open_storage(server, err) < 0) {
         server_free(server);
         return NULL;
     }
-    server->listener = listener_new(loop, socket, on_accepted, server);
+    server->listener = listener_new(loop, descriptor_take(&socket), on_accepted, server);
     upkeep_start(server);
+    if (term_is_backup(settings))
+        term_watch_primary(server);
     return server;
 }
 
 void server_free(struct server *server)
 {
-    listener_free(server->listener);
+    listener_free(STEAL(server->listener));
     server->barriers = (struct list){ 0 }; /* so that no waiter goes on when its controller leaves */
     LIST_EACH (struct peer, peer, &server->peers, member)
         peer_close(peer);
@@ -262,6 +274,7 @@ void server_free(struct server *server)
     uv_close((uv_handle_t *)&server->barrier_timer, NULL);
     uv_close((uv_handle_t *)&server->commit_timer, NULL);
     uv_close((uv_handle_t *)&server->purge_timer, NULL);
+    uv_close((uv_handle_t *)&server->probe_timer, NULL);
     uv_run(server->loop, UV_RUN_NOWAIT);
 
     VECTOR_EACH (struct sql, sql, &server->idle_connections)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "common/base/list.h"
 #include "common/net/link.h"
@@ -36,6 +37,10 @@ struct server {
     uv_timer_t barrier_timer;
     uv_timer_t commit_timer;
     uv_timer_t purge_timer;
+
+    int64_t term;
+    atomic_bool is_displaced; /* the registry may be stale: stop serving, and begin afresh */
+    uv_timer_t probe_timer;
 };
 
 /* A connection, which outlives its link for as long as tasks refer to it. */
@@ -112,6 +117,17 @@ void peer_close(struct peer *peer);
 void peer_release(struct peer *peer);
 enum admin_level peer_level(const struct peer *peer);
 
+/* term.c */
+
+int term_begin(struct server *server, struct sql *sql, struct error *err);
+/* Lets the connection write only while the term lasts. */
+void term_guard(struct server *server, struct sql *sql);
+/* Whether this machine is DbdBackupHost. */
+bool term_is_backup(const struct dbd_settings *settings);
+bool term_primary_answers(const struct dbd_settings *settings); /* blocks */
+/* Stops the loop when the primary is back. */
+void term_watch_primary(struct server *server);
+
 /* feeds.c: the controllers */
 
 void feed_take_hello(struct task *task);
@@ -134,12 +150,20 @@ void changes_register(struct task *task, task_stage *next);
 
 /* queries.c */
 
+/* Sets the task's `privacy` to its caller and the accounts that they coordinate. */
+void task_restrict_to_caller(struct task *task);
 void query_registry(struct task *task);
 void query_history(struct task *task);
 void query_more_history(struct task *task);
 void query_events(struct task *task);
 void query_transactions(struct task *task);
 void query_usage(struct task *task);
+void query_load(struct task *task);
+
+/* runs.c */
+
+void run_query_text(struct task *task);
+void run_amend(struct task *task);
 
 /* upkeep.c */
 

@@ -16,6 +16,7 @@ static const struct key keys[] = {
     ROW("ArchiveDir", KEY_STRING, archive_directory),
     ROW("ArchiveEvents", KEY_BOOL, archives[HISTORY_EVENTS]),
     ROW("ArchiveJobs", KEY_BOOL, archives[HISTORY_JOBS]),
+    ROW("ArchiveResvs", KEY_BOOL, archives[HISTORY_RESERVATIONS]),
     ROW("ArchiveSteps", KEY_BOOL, archives[HISTORY_STEPS]),
     ROW("ArchiveTXN", KEY_BOOL, archives[HISTORY_TRANSACTIONS]),
     ROW("ArchiveUsage", KEY_BOOL, archives[HISTORY_USAGE]),
@@ -24,7 +25,9 @@ static const struct key keys[] = {
     ROW("AuthInfo", KEY_STRING, auth_info),
     ROW("AuthType", KEY_PLUGIN, auth_type, .initial = "auth/munge", CHOICES("auth/munge"), .support = SUPPORT_REFUSED,
         .note = "use auth/munge"),
+    ROW("CommunicationParameters", KEY_STRING, communication_parameters),
     ROW("DbdAddr", KEY_STRING, address),
+    ROW("DbdBackupHost", KEY_STRING, backup_host),
     ROW("DbdHost", KEY_STRING, host, .initial = "localhost"),
     ROW("DbdPort", KEY_NUMBER, port, .initial = "6819"),
     ROW("DebugLevel", KEY_LOG_LEVEL, log_level, .initial = "info"),
@@ -36,6 +39,7 @@ static const struct key keys[] = {
     ROW("PrivateData", KEY_STRING, private_data),
     ROW("PurgeEventAfter", KEY_STRING, purge_after[HISTORY_EVENTS], .initial = "NONE"),
     ROW("PurgeJobAfter", KEY_STRING, purge_after[HISTORY_JOBS], .initial = "NONE"),
+    ROW("PurgeResvAfter", KEY_STRING, purge_after[HISTORY_RESERVATIONS], .initial = "NONE"),
     ROW("PurgeStepAfter", KEY_STRING, purge_after[HISTORY_STEPS], .initial = "NONE"),
     ROW("PurgeTXNAfter", KEY_STRING, purge_after[HISTORY_TRANSACTIONS], .initial = "NONE"),
     ROW("PurgeUsageAfter", KEY_STRING, purge_after[HISTORY_USAGE], .initial = "NONE"),
@@ -49,10 +53,10 @@ static const struct key keys[] = {
         CHOICES("accounting_storage/mysql", "accounting_storage/sqlite"), .support = SUPPORT_REFUSED,
         .note = "use accounting_storage/mysql or accounting_storage/sqlite"),
     ROW("StorageUser", KEY_STRING, storage_user),
-    KEY_WITHOUT_EFFECT("ArchiveResvs", not_kept),
+
     KEY_WITHOUT_EFFECT("ArchiveSuspend", not_kept),
     KEY_WITHOUT_EFFECT("CommitDelay", "records are always written in batches, and none can be lost"),
-    KEY_WITHOUT_EFFECT("CommunicationParameters", "IPv4 and IPv6 are both served"),
+
     KEY_WITHOUT_EFFECT("DebugFlags", "use DebugLevel"),
     KEY_WITHOUT_EFFECT("DebugLevelSyslog", "DebugLevel holds for syslog too"),
     KEY_WITHOUT_EFFECT("HashPlugin", "it is built in"),
@@ -60,12 +64,12 @@ static const struct key keys[] = {
     KEY_WITHOUT_EFFECT("MaxPurgeLimit", "purging goes in small transactions"),
     KEY_WITHOUT_EFFECT("Parameters", "the case of user names is always kept"),
     KEY_WITHOUT_EFFECT("PluginDir", "plugins are built in"),
-    KEY_WITHOUT_EFFECT("PurgeResvAfter", not_kept),
+
     KEY_WITHOUT_EFFECT("PurgeSuspendAfter", not_kept),
     KEY_WITHOUT_EFFECT("TCPTimeout", "use MessageTimeout"),
     KEY_WITHOUT_EFFECT("TrackWCKey", "wckeys are always recorded"),
     KEY_UNSUPPORTED("AllowNoDefAcct", "a user who has accounts has a default one"),
-    KEY_UNSUPPORTED("DbdBackupHost", "run one slurmdbd; controllers keep their records while it is away"),
+
     KEY_UNSUPPORTED("MaxQueryTimeRange", "a query may span any time"),
     KEY_UNSUPPORTED("StorageBackupHost", "only StorageHost is tried"),
     KEY_UNSUPPORTED("TrackSlurmctldDown", "a controller's absence is not counted as down time"),
@@ -114,6 +118,8 @@ static int check(const struct dbd_settings *settings, struct error *err)
         if (cutoff && settings->archives[kind] && !string_after(settings->archive_directory, "/"))
             return error_set(err, ERROR_CONFIG, NULL, "records are to be archived, so ArchiveDir must be a full path");
     }
+    if (settings->backup_host && string_equal(settings->storage_type, "accounting_storage/sqlite"))
+        return error_set(err, ERROR_CONFIG, NULL, "DbdBackupHost needs a database server, which SQLite is not");
     if (!settings->port || settings->port > UINT16_MAX || settings->storage_port > UINT16_MAX)
         return error_set(err, ERROR_CONFIG, NULL, "DbdPort or StoragePort is not a port number");
     return 0;

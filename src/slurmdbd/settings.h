@@ -10,12 +10,16 @@ enum history_kind {
     HISTORY_EVENTS,
     HISTORY_TRANSACTIONS,
     HISTORY_USAGE,
+    HISTORY_RESERVATIONS,
+    HISTORY_TEXTS, /* go with the jobs, and have no keys of their own */
     HISTORY_KIND_COUNT,
 };
 
 struct dbd_settings {
     char *host;
     char *address;
+    char *backup_host;
+    char *communication_parameters;
     uint32_t port;
     char *slurm_user;
     char *auth_type;

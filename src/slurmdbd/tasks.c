@@ -78,11 +78,15 @@ static struct sql *borrow_connection(struct server *server, struct error *err)
         struct sql *sql = idle->count ? vector_remove_at(idle, idle->count - 1) : NULL;
         pthread_mutex_unlock(&server->idle_lock);
         if (!sql)
-            return sql_open(server->storage, err);
+            break;
         if (sql_is_alive(sql))
             return sql;
         sql_free(sql);
     }
+    struct sql *sql = sql_open(server->storage, err);
+    if (sql)
+        term_guard(server, sql);
+    return sql;
 }
 
 static int do_work(void *context, struct sql *sql, struct error *err)
@@ -119,6 +123,8 @@ static void on_loop(void *context)
     if (!is_failing && server->storage_failing)
         log_info("the database works again");
     server->storage_failing = is_failing;
+    if (server->is_displaced)
+        uv_stop(server->loop);
     task->next(task);
 }
 

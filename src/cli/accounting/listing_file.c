@@ -8,6 +8,8 @@
 #include "common/text/duration.h"
 #include "common/text/number.h"
 
+#define ENERGY_JOULES_MAX (UINT64_C(1) << 56)
+
 static bool read_cells(struct listing_file *file, struct vector *cells)
 {
     AUTO(memory) char *line = NULL;
@@ -189,6 +191,9 @@ int listing_file_job(const struct listing_file *file, struct job_record *job, st
     duration_parse_minutes(string_or(listing_file_cell(file, "Timelimit"), "0"), &job->time_limit_minutes, NULL);
     get_tres(file, "ReqTRES", &job->requested);
     get_tres(file, "AllocTRES", &job->allocated);
+    job->energy_joules = strtoull(string_or(listing_file_cell(file, "ConsumedEnergyRaw"), "0"), NULL, 10);
+    if (job->energy_joules > ENERGY_JOULES_MAX) /* Slurm prints its mark for "unknown" as a huge number */
+        job->energy_joules = 0;
     job->imported = true;
     return 0;
 }

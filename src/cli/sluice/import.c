@@ -11,7 +11,7 @@
 #include "common/text/number.h"
 #include "sched/tally.h"
 
-#define ROWS_PER_REQUEST 2000
+#define ROWS_PER_REQUEST 10000 /* jobs that are stored together share the rows of their sums */
 #define REPORTED_ROWS_MAX 20
 
 static const struct command_option options[] = {

@@ -21,7 +21,9 @@ static const struct kind {
     { "cluster", "UserUtilizationByWckey", 18, report_users_by_wckey },
     { "cluster", "WCKeyUtilizationByUser", 1, report_wckeys_by_user },
     { "job", "SizesByAccount", 1, report_sizes_by_account },
+    { "job", "SizesByAccountAndWckey", 15, report_sizes_by_account_and_wckey },
     { "job", "SizesByWckey", 8, report_sizes_by_wckey },
+    { "reservation", "Utilization", 1, report_reservations },
     { "user", "TopUsage", 1, report_top_users },
 };
 
@@ -43,14 +45,17 @@ static const struct command command = {
         "Reports:\n"
         "  cluster Utilization|AccountUtilizationByUser|UserUtilizationByAccount\n"
         "  cluster UserUtilizationByWckey|WCKeyUtilizationByUser\n"
-        "  job SizesByAccount|SizesByWckey [Grouping=N,...] [PrintJobCount] [FlatView] [AcctAsParent]\n"
+        "  job SizesByAccount|SizesByWckey|SizesByAccountAndWckey\n"
+        "      [Grouping=N,...|individual] [PrintJobCount] [FlatView] [AcctAsParent]\n"
+        "  reservation Utilization [Names=LIST]\n"
         "  user TopUsage [TopCount=N] [Group]\n"
         "Conditions: Start=TIME End=TIME (by default, yesterday) Clusters= Accounts= Users= WCKeys= Format= Tree\n",
 };
 
 static void report_cleanup(struct report *report)
 {
-    struct vector *lists[] = { &report->clusters, &report->accounts, &report->users, &report->wckeys, &report->tres };
+    struct vector *lists[] = { &report->clusters, &report->accounts, &report->users,
+                               &report->wckeys,   &report->names,    &report->tres };
     for (size_t index = 0; index < LENGTH_OF(lists); index++)
         strings_cleanup(lists[index]);
     table_cleanup(&report->table);
@@ -115,6 +120,8 @@ static int take_condition(struct report *report, const char *word, struct error 
         return number_parse_u32(value, &report->top_count, err);
     if (string_abbreviates(key, "all_clusters", 4) || (value && string_abbreviates(key, "Clusters", 1)))
         add_lower(&report->clusters, string_or(value, "all"));
+    else if (value && string_abbreviates(key, "Names", 1))
+        names_add_list(&report->names, value);
     else if (value && string_abbreviates(key, "Accounts", 1))
         add_lower(&report->accounts, value);
     else if (value && (string_abbreviates(key, "Users", 1) || string_abbreviates(key, "WCKeys", 1)))
@@ -154,7 +161,7 @@ static int run(struct report *report, const struct vector *words, struct error *
         kind++;
     if (kind == kinds + LENGTH_OF(kinds))
         return error_set(err, ERROR_INVALID, NULL, "Not a valid report; `sreport --help` lists those that Sluice has.");
-    int64_t now = time(NULL), midnight = history_midnight(now);
+    int64_t now = report->now = time(NULL), midnight = history_midnight(now);
     report->period = (struct period_query){ history_midnight(midnight - 1), 0, string_equal(kind->family, "job") };
     for (uint32_t index = 2; index < words->count; index++)
         if (take_condition(report, words->items[index], err) < 0)
@@ -167,11 +174,14 @@ static int run(struct report *report, const struct vector *words, struct error *
     else if (!report->clusters.count)
         history_add_cluster(&report->clusters, report->database.configuration->cluster_name);
 
-    bool needs_capacity = kind->print == report_utilization || report->with_percentage;
     if (database_load_registry(&report->database, ENTITIES_ALL, &report->registry, err) < 0 ||
-        choose_tres(report, err) < 0 ||
-        database_call(&report->database, &message_usage_query, period, &report->usage, err) < 0 ||
-        (needs_capacity && database_call(&report->database, &message_event_query, period, &report->events, err) < 0))
+        choose_tres(report, err) < 0)
+        return -1;
+    period->tres = report->tres.items[0];
+    bool needs_usage = kind->print != report_reservations;
+    bool needs_events = kind->print == report_utilization || !needs_usage || report->with_percentage;
+    if ((needs_usage && database_call(&report->database, &message_usage_query, period, &report->usage, err) < 0) ||
+        (needs_events && database_call(&report->database, &message_event_query, period, &report->events, err) < 0))
         return -1;
     return kind->print(report, err);
 }

@@ -84,31 +84,6 @@ static int compare_ranks(const void *left_total, const void *right_total)
     return order ? order : compare_keys(left, right);
 }
 
-int report_utilization(struct report *report, struct error *err)
-{
-    if (report_begin(report, "Cluster Utilization", "Cluster", "Allocated,Down,PlannedDown,Idle,Planned,Reported",
-                     err) < 0)
-        return -1;
-    AUTO(vector) struct vector clusters = registry_list(&report->registry, ENTITY_CLUSTER);
-    VECTOR_EACH (const struct cluster, cluster, &clusters) {
-        VECTOR_EACH (const char, tres, &report->tres) {
-            struct report_row row = { { [COLUMN_CLUSTER] = cluster->name, [COLUMN_TRES] = tres } };
-            uint64_t *seconds = row.seconds;
-            VECTOR_EACH (const struct usage_row, usage, &report->usage.rows)
-                seconds[COLUMN_ALLOCATED] +=
-                    string_equal(usage->cluster, cluster->name) ? tres_count(&usage->seconds, tres) : 0;
-            seconds[COLUMN_DOWN] = report_capacity(report, cluster->name, tres, true);
-            seconds[COLUMN_REPORTED] = report_capacity(report, cluster->name, tres, false);
-            uint64_t taken = seconds[COLUMN_ALLOCATED] + seconds[COLUMN_DOWN];
-            seconds[COLUMN_IDLE] = seconds[COLUMN_REPORTED] - MIN(taken, seconds[COLUMN_REPORTED]);
-            seconds[COLUMN_OVERCOMMITTED] = taken - MIN(taken, seconds[COLUMN_REPORTED]);
-            if (report_wants(&report->clusters, cluster->name) && (taken || seconds[COLUMN_REPORTED]))
-                report_print_row(report, &row);
-        }
-    }
-    return 0;
-}
-
 /* An account's row and its users', which follow it in the sorted list. Those that are printed leave the map. */
 static void print_account(struct report *report, struct totals *totals, const struct vector *sorted, uint32_t first,
                           uint32_t depth)

@@ -74,6 +74,9 @@ static const struct field job_record_fields[] = {
     FIELD(job_record, 50, output),
     FIELD(job_record, 51, error),
     FIELD(job_record, 52, imported),
+    FIELD(job_record, 53, energy_joules),
+    FIELD(job_record, 54, script),
+    FIELD(job_record, 55, context),
 };
 DEFINE_RECORD(job_record);
 
@@ -118,6 +121,18 @@ static const struct field node_event_fields[] = {
     FIELD(node_event, 7, user),     FIELD(node_event, 8, uid),   FIELD_RECORDS(node_event, 9, tres, tres),
 };
 DEFINE_RECORD(node_event);
+
+static const struct field reservation_record_fields[] = {
+    FIELD(reservation_record, 1, cluster),
+    FIELD(reservation_record, 2, name),
+    FIELD(reservation_record, 3, start_time),
+    FIELD(reservation_record, 4, end_time),
+    FIELD(reservation_record, 5, flags),
+    FIELD(reservation_record, 6, node_list),
+    FIELD_RECORDS(reservation_record, 7, tres, tres),
+    FIELD(reservation_record, 8, changed_time),
+};
+DEFINE_RECORD(reservation_record);
 
 static int compare_tres(const void *left, const void *right)
 {
@@ -234,6 +249,30 @@ int64_t job_record_elapsed_seconds(const struct job_record *record, int64_t now)
     return record->start_time ? MAX(end - record->start_time - job_record_suspended_seconds(record, end), 0) : 0;
 }
 
+/* A step's energy is that of its nodes or their GPUs, whoever ran there. */
+uint64_t job_record_steps_joules(const struct job_record *record)
+{
+    const char *batch_host = NULL;
+    VECTOR_EACH (const struct step_record, step, &record->steps) {
+        const struct measure *energy = usage_find(&step->usage, MEASURE_ENERGY_JOULES);
+        if (energy && step->step_id == STEP_EXTERN)
+            return energy->total;
+        if (energy && step->step_id == STEP_BATCH)
+            batch_host = step->node_list;
+    }
+    uint64_t joules = 0;
+    VECTOR_EACH (const struct step_record, step, &record->steps) {
+        const struct measure *energy = usage_find(&step->usage, MEASURE_ENERGY_JOULES);
+        AUTO(strings) struct vector nodes = { 0 };
+        if (!energy)
+            continue;
+        bool shares_host = batch_host && step->step_id != STEP_BATCH &&
+                           hostlist_expand(step->node_list, &nodes, NULL) == 0 && strings_contain(&nodes, batch_host);
+        joules += energy->total - (shares_host ? energy->total / nodes.count : 0);
+    }
+    return joules;
+}
+
 void job_record_format_id(struct buffer *out, const struct job_record *record)
 {
     job_format_id(out, &(struct job){ .id = record->job_id,
@@ -285,6 +324,14 @@ static bool is_selected(const struct history_filter *filter, const struct job_re
 {
     VECTOR_EACH (const struct job_selector, selector, &filter->selectors)
         if ((!step_id || !selector->names_step || selector->step_id == *step_id) && selects(filter, selector, record))
+            return true;
+    return !filter->selectors.count;
+}
+
+bool history_filter_wants_job(const struct history_filter *filter, const struct job_record *record)
+{
+    VECTOR_EACH (const struct job_selector, selector, &filter->selectors)
+        if (!selector->names_step && selects(filter, selector, record))
             return true;
     return !filter->selectors.count;
 }

@@ -78,7 +78,10 @@ struct job_record {
     char *input;
     char *output;
     char *error;
-    bool imported; /* it ran under another workload manager */
+    bool imported;          /* it ran under another workload manager */
+    uint64_t energy_joules; /* once it has ended */
+    struct digest script;   /* of what AccountingStoreFlags has kept */
+    struct digest context;
 };
 DECLARE_RECORD(job_record);
 
@@ -93,6 +96,8 @@ void tres_sort(struct vector *list);
 
 int64_t job_record_suspended_seconds(const struct job_record *record, int64_t now);
 int64_t job_record_elapsed_seconds(const struct job_record *record, int64_t now);
+/* From its steps, without counting twice what a batch or an extern step has measured around the others. */
+uint64_t job_record_steps_joules(const struct job_record *record);
 /* "12", "12_3", "12_[4-9%2]" or "12+1". */
 void job_record_format_id(struct buffer *out, const struct job_record *record);
 /* The id of its array or heterogeneous job, or else its own; and its place there. */
@@ -142,6 +147,8 @@ struct history_filter {
 DECLARE_RECORD(history_filter);
 
 bool history_filter_matches(const struct history_filter *filter, const struct job_record *record);
+/* Whether a job that matches is wanted for itself, and not only for some of its steps. */
+bool history_filter_wants_job(const struct history_filter *filter, const struct job_record *record);
 /* Whether a step of a job that matches is wanted too. */
 bool history_filter_wants_step(const struct history_filter *filter, const struct job_record *record, uint32_t step_id);
 
@@ -158,3 +165,16 @@ struct node_event {
     struct vector tres; /* of struct tres */
 };
 DECLARE_RECORD(node_event);
+
+/* A time during which a reservation stood unchanged. */
+struct reservation_record {
+    char *cluster;
+    char *name;
+    int64_t start_time;
+    int64_t end_time; /* from the controller, 0 says that it has been deleted */
+    uint32_t flags;   /* of enum reservation_flag */
+    char *node_list;
+    struct vector tres;   /* of struct tres */
+    int64_t changed_time; /* from the controller: since when it is so */
+};
+DECLARE_RECORD(reservation_record);

@@ -24,12 +24,20 @@ static const struct field step_report_fields[] = {
 };
 DEFINE_RECORD(step_report);
 
+static const struct field job_text_fields[] = {
+    FIELD(job_text, 1, submit_time),
+    FIELD(job_text, 2, contents),
+};
+DEFINE_RECORD(job_text);
+
 static const struct field stream_records_fields[] = {
     FIELD_RECORDS(stream_records, 1, jobs, job_record),
     FIELD_RECORDS(stream_records, 2, steps, step_report),
     FIELD_RECORDS(stream_records, 3, events, node_event),
     FIELD(stream_records, 4, census_time),
     FIELD(stream_records, 5, census),
+    FIELD_RECORDS(stream_records, 6, reservations, reservation_record),
+    FIELD_RECORDS(stream_records, 7, texts, job_text),
 };
 DEFINE_RECORD(stream_records);
 

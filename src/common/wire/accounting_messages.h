@@ -39,6 +39,13 @@ struct step_report {
 };
 DECLARE_RECORD(step_report);
 
+/* A script or an encoded job_context, for AccountingStoreFlags. */
+struct job_text {
+    int64_t submit_time; /* of a job that has it */
+    struct buffer contents;
+};
+DECLARE_RECORD(job_text);
+
 /* Each record says all that is known of its subject, and replaces what was stored. */
 struct stream_records {
     struct vector jobs;   /* of struct job_record */
@@ -47,6 +54,8 @@ struct stream_records {
     /* Unless this is 0: at that time, these were the only jobs that had not ended. */
     int64_t census_time;
     struct numbers census;
+    struct vector reservations; /* of struct reservation_record */
+    struct vector texts;        /* of struct job_text */
 };
 DECLARE_RECORD(stream_records);
 
@@ -54,6 +63,8 @@ enum {
     STREAM_TAG_JOBS = 1,
     STREAM_TAG_STEPS = 2,
     STREAM_TAG_EVENTS = 3,
+    STREAM_TAG_RESERVATIONS = 6,
+    STREAM_TAG_TEXTS = 7,
 };
 
 struct stream_batch {

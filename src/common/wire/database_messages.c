@@ -35,14 +35,14 @@ static const struct field history_page_fields[] = {
 DEFINE_RECORD(history_page);
 
 static const struct field period_query_fields[] = {
-    FIELD(period_query, 1, since),
-    FIELD(period_query, 2, until),
-    FIELD(period_query, 3, by_size),
+    FIELD(period_query, 1, since), FIELD(period_query, 2, until),   FIELD(period_query, 3, by_size),
+    FIELD(period_query, 4, tres),  FIELD(period_query, 5, cluster),
 };
 DEFINE_RECORD(period_query);
 
 static const struct field event_log_fields[] = {
     FIELD_RECORDS(event_log, 1, events, node_event),
+    FIELD_RECORDS(event_log, 2, reservations, reservation_record),
 };
 DEFINE_RECORD(event_log);
 
@@ -63,7 +63,7 @@ static const struct field usage_row_fields[] = {
     FIELD(usage_row, 3, user),
     FIELD(usage_row, 4, wckey),
     FIELD_RECORDS(usage_row, 5, seconds, tres),
-    FIELD_RECORDS(usage_row, 6, size, tres),
+    FIELD(usage_row, 6, size),
     FIELD(usage_row, 7, job_count),
 };
 DEFINE_RECORD(usage_row);
@@ -72,6 +72,25 @@ static const struct field usage_report_fields[] = {
     FIELD_RECORDS(usage_report, 1, rows, usage_row),
 };
 DEFINE_RECORD(usage_report);
+
+static const struct field load_hour_fields[] = {
+    FIELD(load_hour, 1, start_time),
+    FIELD(load_hour, 2, allocated),
+    FIELD(load_hour, 3, waited),
+};
+DEFINE_RECORD(load_hour);
+
+static const struct field load_report_fields[] = {
+    FIELD_RECORDS(load_report, 1, hours, load_hour),
+};
+DEFINE_RECORD(load_report);
+
+static const struct field run_request_fields[] = {
+    FIELD(run_request, 1, cluster),       FIELD(run_request, 2, job_id),
+    FIELD(run_request, 3, attempt),       FIELD(run_request, 4, submit_time),
+    FIELD(run_request, 5, wants_context), FIELD_RECORDS(run_request, 6, settings, setting),
+};
+DEFINE_RECORD(run_request);
 
 static const struct field row_count_fields[] = {
     FIELD(row_count, 1, count),
@@ -190,4 +209,27 @@ const struct message_type message_database_shutdown = {
     .number = MESSAGES_DATABASE + 14,
     .name = "database_shutdown",
     .access = ACCESS_ADMINISTRATOR,
+};
+
+const struct message_type message_load_query = {
+    .number = MESSAGES_DATABASE + 15,
+    .name = "load_query",
+    .body = &period_query_type,
+    .reply = &load_report_type,
+    .access = ACCESS_ANYONE,
+};
+
+const struct message_type message_text_query = {
+    .number = MESSAGES_DATABASE + 16,
+    .name = "text_query",
+    .body = &run_request_type,
+    .reply = &job_text_type,
+    .access = ACCESS_OWNER,
+};
+
+const struct message_type message_run_amendment = {
+    .number = MESSAGES_DATABASE + 17,
+    .name = "run_amendment",
+    .body = &run_request_type,
+    .access = ACCESS_OWNER,
 };

@@ -62,12 +62,15 @@ extern const struct message_type message_history_query, message_history_more;
 struct period_query {
     int64_t since;
     int64_t until;
-    bool by_size; /* of usage: count jobs too, and keep apart those of different sizes */
+    bool by_size; /* of usage: count jobs too, and keep apart those that have different amounts of `tres` */
+    char *tres;
+    char *cluster; /* of load */
 };
 DECLARE_RECORD(period_query);
 
 struct event_log {
-    struct vector events; /* of struct node_event */
+    struct vector events;       /* of struct node_event */
+    struct vector reservations; /* of struct reservation_record */
 };
 DECLARE_RECORD(event_log);
 
@@ -92,8 +95,8 @@ struct usage_row {
     char *account;
     char *user;
     char *wckey;
-    struct vector seconds; /* of struct tres */
-    struct vector size;    /* by size: the TRES of each of these jobs */
+    struct vector seconds; /* of struct tres; "energy" is in joules */
+    uint64_t size;         /* by size: how much each of these jobs had */
     uint64_t job_count;
 };
 DECLARE_RECORD(usage_row);
@@ -105,8 +108,36 @@ DECLARE_RECORD(usage_report);
 
 #define USAGE_REPORT_TAG_ROWS 1
 
+/* The TRES-seconds that a cluster's jobs held in an hour, and that eligible jobs waited for. */
+struct load_hour {
+    int64_t start_time;
+    uint64_t allocated;
+    uint64_t waited;
+};
+DECLARE_RECORD(load_hour);
+
+struct load_report {
+    struct vector hours; /* of struct load_hour: those of the period in which jobs waited */
+};
+DECLARE_RECORD(load_report);
+
 /* Each takes a period_query. */
-extern const struct message_type message_event_query, message_transaction_query, message_usage_query;
+extern const struct message_type message_event_query, message_transaction_query, message_usage_query,
+    message_load_query;
+
+/* Something about one run of a job, which only its owner, its account's coordinators and operators may ask. */
+struct run_request {
+    char *cluster;
+    uint32_t job_id;
+    uint32_t attempt;
+    int64_t submit_time;
+    bool wants_context;     /* of a text: and not the script */
+    struct vector settings; /* of an amendment: of struct setting */
+};
+DECLARE_RECORD(run_request);
+
+/* The first answers with a job_text, which is empty if none was kept. The second changes a run that has ended. */
+extern const struct message_type message_text_query, message_run_amendment;
 
 /* Takes a history_page of jobs that have ended. Those that are there already are left as they are. */
 struct row_count {

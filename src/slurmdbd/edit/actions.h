@@ -31,7 +31,7 @@ int name_check(const char *subject, const char *name, struct error *err);
 int values_check(const struct edit *edit, uint32_t *ret_entities, struct error *err);
 /* The value of the key with this full name, however it was abbreviated. NULL if it is not given. */
 const char *values_find(const struct edit *edit, const char *name);
-/* Applies those that belong in a record of this entity. DefaultAccount is left to the caller. */
+/* Applies those that belong in a record of this entity. DefaultAccount and NewName are left to the caller. */
 int values_apply(struct action *action, enum entity entity, void *record, struct error *err);
 
 /* rights.c */

@@ -118,7 +118,12 @@ static int add_account(struct action *action, const char *name, struct error *er
 
 static int add_user(struct action *action, const char *name, struct error *err)
 {
-    return add_record(action, ENTITY_USER, &(struct user){ (char *)name }, "Adding User(s)", err);
+    struct user model = { (char *)name };
+    const char *wckeys = values_find(action->edit, "WCKeys");
+    if (!wckeys || ensures(action) || !registry_get(action->draft->registry, ENTITY_USER, name))
+        return add_record(action, ENTITY_USER, &model, "Adding User(s)", err);
+    action_report(action, "WCKeys =", "U = %-9s W = %s", name, wckeys);
+    return values_apply(action, ENTITY_USER, draft_revise(action->draft, ENTITY_USER, &model), err);
 }
 
 static int place_account(struct action *action, const char *name, const char *cluster, struct error *err)
@@ -176,7 +181,9 @@ static int check_accounts_of_users(struct action *action, struct error *err)
     const char *wanted = values_find(action->edit, "DefaultAccount");
     if (!string_empty(wanted) && !ensures(action) && !accounts->count)
         selection_add(&action->selection, FACET_ACCOUNT, wanted);
-    if (!accounts->count)
+    if (values_find(action->edit, "NewName"))
+        return error_set(err, ERROR_INVALID, NULL, "NewName is for `modify user`.");
+    if (!accounts->count && !values_find(action->edit, "WCKeys"))
         return error_set(err, ERROR_INVALID, NULL, "Need name of account to add user to.");
     AUTO(strings) struct vector named = strings_copy(accounts);
     if (!string_empty(wanted) && !ensures(action))

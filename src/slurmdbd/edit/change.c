@@ -64,15 +64,43 @@ static int set_default_account(struct action *action, struct user *user, const c
     return 0;
 }
 
+/* Past jobs stay under the old name, and the user's fair share starts afresh. */
+static int rename_user(struct action *action, const struct user *user, const char *name, struct error *err)
+{
+    struct draft *draft = action->draft;
+    if (action->editor->level == ADMIN_LEVEL_NONE || string_equal(user->name, "root"))
+        return error_refuse(err, ERROR_ACCESS_DENIED, "Only an operator may rename a user, and root keeps its name.");
+    if (name_check("a user", name, err) < 0)
+        return -1;
+    if (registry_get(draft->registry, ENTITY_USER, name))
+        return error_set(err, ERROR_EXISTS, NULL, "There is a user %s already.", name);
+    AUTO(vector) struct vector associations = registry_list(draft->registry, ENTITY_ASSOCIATION);
+    VECTOR_EACH (const struct association, association, &associations) {
+        if (!string_equal(association->user, user->name))
+            continue;
+        struct association renamed = *association;
+        renamed.user = (char *)name;
+        draft_add(draft, ENTITY_ASSOCIATION, &renamed);
+        draft_remove(draft, ENTITY_ASSOCIATION, association);
+    }
+    struct user renamed = *user;
+    renamed.name = (char *)name;
+    draft_add(draft, ENTITY_USER, &renamed);
+    draft_remove(draft, ENTITY_USER, user);
+    return 0;
+}
+
 static int modify_records(struct action *action, struct error *err)
 {
     enum entity entity = action->edit->entity;
     const char *default_account = values_find(action->edit, "DefaultAccount");
+    const char *new_name = values_find(action->edit, "NewName");
     AUTO(vector) struct vector records = own_records(action);
     VECTOR_EACH (const void, match, &records) {
         void *record = draft_revise(action->draft, entity, match);
         if (values_apply(action, entity, record, err) < 0 ||
-            (default_account && set_default_account(action, record, default_account, err) < 0))
+            (default_account && set_default_account(action, record, default_account, err) < 0) ||
+            (new_name && rename_user(action, record, new_name, err) < 0))
             return -1;
         struct registry_key key = registry_key_of(entity, record);
         action_report(action,
@@ -232,10 +260,27 @@ static int delete_from_tree(struct action *action, struct error *err)
         if (only_associations &&
             (!user || user->default_accounts.count || user->admin_level || user->coordinated.count))
             continue;
-        action_report(action, headings[entity][0], "%s", key.text);
+        action_report(action, only_associations ? "Deleting users (No Associations)..." : headings[entity][0], "%s",
+                      key.text);
         draft_remove(draft, entity, record);
     }
     mend_users(draft);
+    return 0;
+}
+
+static int delete_wckeys(struct action *action)
+{
+    AUTO(vector) struct vector users = action_matches(action, ENTITY_USER);
+    VECTOR_EACH (const struct user, match, &users) {
+        struct user *user = draft_revise(action->draft, ENTITY_USER, match);
+        VECTOR_EACH (const char, wckey, &action->selection.values[FACET_WCKEY]) {
+            if (strings_contain(&user->wckeys, wckey))
+                action_report(action, "Deleting user WCKeys...", "W = %-20s U = %-9s", wckey, user->name);
+            names_remove(&user->wckeys, wckey);
+        }
+        if (!strings_contain(&user->wckeys, user->default_wckey))
+            string_replace(&user->default_wckey, user->wckeys.count ? user->wckeys.items[0] : NULL);
+    }
     return 0;
 }
 
@@ -279,6 +324,8 @@ int action_delete(struct action *action, struct error *err)
     if (entity == ENTITY_ASSOCIATION || entity == ENTITY_TRES)
         return error_set(err, ERROR_INVALID, NULL,
                          "Only clusters, accounts, users, coordinators and QOS can be deleted.");
+    if (action->selection.values[FACET_WCKEY].count)
+        return delete_wckeys(action);
     if (entity != ENTITY_QOS)
         return delete_from_tree(action, err);
     AUTO(vector) struct vector matches = action_matches(action, ENTITY_QOS);

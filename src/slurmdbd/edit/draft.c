@@ -41,13 +41,31 @@ static uint32_t next_id(struct draft *draft, enum entity entity)
         *last = entity == ENTITY_TRES ? FIRST_SITE_TRES_ID - 1 : 0;
         MAP_EACH (struct registry_entry, entry, &draft->registry->entries[entity])
             *last = MAX(*last, *id_of(entity, entry->record));
+        VECTOR_EACH (const struct revision, revision, &draft->revisions)
+            if (revision->entity == entity && revision->before)
+                *last = MAX(*last, *id_of(entity, revision->before));
     }
     return ++*last;
+}
+
+/* What is removed and added again in one change, as by `load clean`, keeps what no file can say of it. */
+static void keep_identity(enum entity entity, void *record, void *before)
+{
+    if (id_of(entity, record))
+        *id_of(entity, record) = *id_of(entity, before);
+    if (entity == ENTITY_ASSOCIATION)
+        ((struct association *)record)->reset = ((const struct association *)before)->reset;
+    if (entity == ENTITY_CLUSTER)
+        record_assign(&cluster_type, record, before);
 }
 
 void *draft_add(struct draft *draft, enum entity entity, const void *record)
 {
     void *copy = record_copy(entity_type(entity), record);
+    struct registry_key key = registry_key_of(entity, record);
+    const struct revision *earlier = map_get_text(&draft->by_key[entity], key.text);
+    if (earlier && earlier->before)
+        keep_identity(entity, copy, earlier->before);
     uint32_t *id = id_of(entity, copy);
     if (id && !*id)
         *id = next_id(draft, entity);

@@ -97,6 +97,10 @@ static int check_user(const struct review *review, const struct user *side, cons
         return deny(err, "Only an operator may change an admin level.");
     if (!coordinates_difference(review, &side->coordinated, &counterpart->coordinated))
         return deny(err, "Only an operator or one of its coordinators may choose an account's coordinators.");
+    /* Wckeys can be enforced, so no one may grant themselves one. */
+    VECTOR_EACH (const char, wckey, &side->wckeys)
+        if (other && !strings_contain(&other->wckeys, wckey))
+            return deny(err, "Only an operator may change which wckeys a user has.");
     if (is_self && other)
         return 0;
     if (!review->user || (!other && !side->default_accounts.count))

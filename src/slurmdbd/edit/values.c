@@ -326,6 +326,7 @@ static const struct value_key {
     ROW("Coordinator", 3, ENTITY_USER, user, coordinated, set_coordinated, true),
     ROW("DefaultAccount", 8, ENTITY_USER, user, default_accounts, NULL),
     ROW("DefaultWCKey", 8, ENTITY_USER, user, default_wckey, set_default_wckey),
+    ROW("NewName", 2, ENTITY_USER, user, name, NULL),
     ROW("WCKeys", 1, ENTITY_USER, user, wckeys, set_wckeys, true),
     ROW("Comment", 3, ENTITY_ASSOCIATION, association, comment, set_text),
     ROW("DefaultQOS", 8, ENTITY_ASSOCIATION, association, default_qos, set_default_qos),

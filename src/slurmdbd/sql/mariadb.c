@@ -232,7 +232,9 @@ static const struct sql_idiom idioms[] = {
     { "{clustered}", "ENGINE=InnoDB ROW_FORMAT=DYNAMIC" },
     { "{index}", "FORCE INDEX (" },
     { "{/index}", ")" },
-    { "{or_add_seconds}", "ON DUPLICATE KEY UPDATE seconds = seconds + VALUES(seconds)" },
+    { "{or_add_to_sum}",
+      "ON DUPLICATE KEY UPDATE seconds = seconds + VALUES(seconds), job_count = job_count + VALUES(job_count)" },
+    { "{locking}", "FOR UPDATE" },
     { 0 },
 };
 

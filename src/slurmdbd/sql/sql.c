@@ -14,6 +14,8 @@ struct sql {
     const struct sql_driver *driver;
     void *connection;
     struct map prepared;
+    sql_work *guard;
+    void *guard_context;
 };
 
 struct sql *sql_open(const struct dbd_settings *settings, struct error *err)
@@ -108,12 +110,19 @@ int sql_get_number(struct sql *sql, const char *text, struct sql_values values, 
     return sql_each(sql, text, values, take_number, ret_number, err);
 }
 
+void sql_set_guard(struct sql *sql, sql_work *guard, void *context)
+{
+    sql->guard = guard;
+    sql->guard_context = context;
+}
+
 int sql_transaction(struct sql *sql, bool writes, sql_work *work, void *context, struct error *err)
 {
     const struct sql_driver *driver = sql->driver;
     if (driver->command(sql->connection, writes ? driver->begin_writing : driver->begin_reading, err) < 0)
         return -1;
-    if (work(context, sql, err) == 0 && driver->command(sql->connection, "COMMIT", err) == 0)
+    bool is_allowed = !writes || !sql->guard || sql->guard(sql->guard_context, sql, err) == 0;
+    if (is_allowed && work(context, sql, err) == 0 && driver->command(sql->connection, "COMMIT", err) == 0)
         return 0;
     driver->command(sql->connection, "ROLLBACK", NULL);
     return -1;

@@ -71,7 +71,8 @@ typedef int sql_row_handler(void *context, const struct sql_value *row, struct e
  *     {name} {key} {bytes}   column types: up to 255 bytes, up to 1024, and any length
  *     {clustered}            after CREATE TABLE (...): rows are kept in order of the primary key
  *     {index}name{/index}    after a table's name: read it through this index
- *     {or_add_seconds}       after INSERT ... VALUES: if the row is there, add to its `seconds` */
+ *     {or_add_to_sum}        after INSERT ... VALUES: if the row is there, add to its `seconds` and `job_count`
+ *     {locking}              after SELECT: no one else changes the rows until the transaction ends */
 int sql_each(struct sql *sql, const char *text, struct sql_values values, sql_row_handler *handler, void *context,
              struct error *err);
 int sql_run(struct sql *sql, const char *text, struct sql_values values, struct error *err);
@@ -82,6 +83,9 @@ typedef int sql_work(void *context, struct sql *sql, struct error *err);
 
 /* Does all of the work or none of it, on one unchanging view of the database. */
 int sql_transaction(struct sql *sql, bool writes, sql_work *work, void *context, struct error *err);
+
+/* Has each transaction that writes begin with `guard`, and fail if that does. */
+void sql_set_guard(struct sql *sql, sql_work *guard, void *context);
 
 /* Rows that are written many to a statement. Set the first four members. */
 struct sql_writer {

@@ -124,7 +124,9 @@ static const struct sql_idiom idioms[] = {
     { "{clustered}", "WITHOUT ROWID" },
     { "{index}", "INDEXED BY " },
     { "{/index}", "" },
-    { "{or_add_seconds}", "ON CONFLICT DO UPDATE SET seconds = seconds + excluded.seconds" },
+    { "{or_add_to_sum}",
+      "ON CONFLICT DO UPDATE SET seconds = seconds + excluded.seconds, job_count = job_count + excluded.job_count" },
+    { "{locking}", "" },
     { 0 },
 };
 

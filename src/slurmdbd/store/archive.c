@@ -15,14 +15,17 @@ static const struct table {
     const char *order; /* the column by which the oldest are taken first */
 } tables[HISTORY_KIND_COUNT] = {
     [HISTORY_JOBS] = { "jobs",
-                       "run, cluster, attempt, job_id, family_id, user_name, account, wckey, state, end_time,"
-                       " charged_from, charged_until, tres, record",
-                       "ntnnnttttnnntb", "end_time" },
+                       "run, cluster, attempt, job_id, family_id, user_name, account, wckey, state, reach, end_time,"
+                       " charged_from, charged_until, joules, tres, record",
+                       "ntnnnttttnnnnntb", "run" },
+    [HISTORY_TEXTS] = { "texts", "digest, end_time, record", "bnb", "end_time" },
+    [HISTORY_RESERVATIONS] = { "reservations", "end_time, cluster, name, start_time, record", "nttnb", "end_time" },
     [HISTORY_STEPS] = { "steps", "run, cluster, attempt, step_id, end_time, record", "ntnnnb", "run" },
     [HISTORY_EVENTS] = { "events", "start_time, cluster, node, end_time, record", "nttnb", "end_time" },
     [HISTORY_TRANSACTIONS] = { "transactions", "id, end_time, record", "nnb", "id" },
-    [HISTORY_USAGE] = { "usage_sums", "span, end_time, cluster, account, user_name, wckey, tres, seconds", "nntttttn",
-                        "end_time" },
+    [HISTORY_USAGE] = { "usage_sums",
+                        "series, end_time, tres, cluster, account, user_name, wckey, size, seconds, job_count",
+                        "nntttttnnn", "end_time" },
 };
 
 struct chunk {
@@ -81,7 +84,8 @@ static int purge_chunk(struct sql *sql, enum history_kind kind, int64_t cutoff, 
                        uint64_t *ret_count, struct error *err)
 {
     const struct table *table = &tables[kind];
-    AUTO(chunk) struct chunk chunk = { table, .last = kind == HISTORY_STEPS ? run_number(cutoff, 0) : INT64_MAX };
+    AUTO(chunk)
+    struct chunk chunk = { table, .last = string_equal(table->order, "run") ? run_number(cutoff, 0) : INT64_MAX };
     AUTO(memory) char *rows = string_format("FROM %s WHERE end_time < ? AND %s <= ?", table->name, table->order);
     AUTO(memory) char *oldest = string_format("SELECT %s %s ORDER BY 1 LIMIT %d", table->order, rows, ROWS_PER_PURGE);
     if (sql_each(sql, oldest, SQL_VALUES(sql_number(cutoff), sql_number(chunk.last)), note_row, &chunk, err) < 0)
@@ -111,10 +115,16 @@ int archive_purge_some(struct sql *sql, const struct dbd_settings *settings, int
     if (steps_follow_jobs)
         cutoffs[HISTORY_STEPS] = cutoffs[HISTORY_JOBS];
 
+    /* A script or an environment stays until no job is left that is as old as the last that had it. */
+    int64_t oldest_run = 0;
+    if (cutoffs[HISTORY_JOBS] && sql_get_number(sql, "SELECT MIN(run) FROM jobs", SQL_NO_VALUES, &oldest_run, err) < 0)
+        return -1;
+    cutoffs[HISTORY_TEXTS] = MIN(cutoffs[HISTORY_JOBS], oldest_run ? oldest_run / (JOB_ID_MAX + 1) : STILL_OPEN);
+
     *ret_count = 0;
     for (enum history_kind kind = 0; kind < HISTORY_KIND_COUNT && !*ret_count; kind++) {
-        bool archives = settings->archives[kind] ||
-                        (kind == HISTORY_STEPS && steps_follow_jobs && settings->archives[HISTORY_JOBS]);
+        bool follows_jobs = kind == HISTORY_TEXTS || (kind == HISTORY_STEPS && steps_follow_jobs);
+        bool archives = settings->archives[kind] || (follows_jobs && settings->archives[HISTORY_JOBS]);
         if (cutoffs[kind] && archives && !settings->archive_directory)
             return error_set(err, ERROR_CONFIG, NULL, "records are to be archived, and there is no ArchiveDir");
         if (cutoffs[kind] &&

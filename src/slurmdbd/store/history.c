@@ -77,23 +77,21 @@ static int consider(void *context, const struct sql_value *row, struct error *er
 
 static int search_by_id(struct sql *sql, struct search *search, struct error *err)
 {
-    static const char *const heads[] = {
-        "SELECT record FROM jobs {index}jobs_by_family{/index} WHERE family_id IN ",
-        "SELECT record FROM jobs {index}jobs_by_id{/index} WHERE job_id <> family_id AND job_id IN ",
-    };
     const struct vector *selectors = &search->filter->selectors;
     for (uint32_t first = 0; first < selectors->count; first += LISTED_VALUES_MAX) {
-        struct sql_value ids[LISTED_VALUES_MAX];
+        struct sql_value ids[2 * LISTED_VALUES_MAX];
         size_t count = MIN(selectors->count - first, LISTED_VALUES_MAX);
         for (size_t index = 0; index < count; index++)
-            ids[index] = sql_number(((const struct job_selector *)selectors->items[first + index])->job_id);
-        for (size_t index = 0; index < LENGTH_OF(heads); index++) {
-            AUTO(buffer) struct buffer text = { 0 };
-            buffer_add(&text, heads[index]);
-            sql_add_placeholders(&text, count);
-            if (sql_each(sql, text.data, (struct sql_values){ ids, count }, consider, search, err) < 0)
-                return -1;
-        }
+            ids[index] = ids[count + index] =
+                sql_number(((const struct job_selector *)selectors->items[first + index])->job_id);
+        AUTO(buffer) struct buffer text = { 0 };
+        buffer_add(&text, "SELECT record FROM jobs {index}jobs_by_family{/index} WHERE family_id IN ");
+        sql_add_placeholders(&text, count);
+        buffer_add(&text, " UNION ALL SELECT record FROM jobs {index}jobs_by_id{/index}"
+                          " WHERE job_id <> family_id AND job_id IN ");
+        sql_add_placeholders(&text, count);
+        if (sql_each(sql, text.data, (struct sql_values){ ids, 2 * count }, consider, search, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -113,19 +111,18 @@ static bool narrow(struct buffer *text, struct sql_value *values, size_t *count,
 static int search_by_time(struct sql *sql, struct search *search, struct error *err)
 {
     const struct history_filter *filter = search->filter;
-    struct sql_value values[2 + 3 * LISTED_VALUES_MAX] = {
-        sql_number(filter->unfinished_only ? STILL_OPEN : filter->since),
-        sql_number(run_number(filter->until ? filter->until : STILL_OPEN, JOB_ID_MAX)),
-    };
-    size_t count = 2;
+    int64_t until = filter->until ? filter->until : STILL_OPEN;
+    struct sql_value values[1 + 3 * LISTED_VALUES_MAX] = { sql_number(run_number(until, JOB_ID_MAX)) };
+    size_t count = 1;
     AUTO(buffer) struct buffer conditions = { 0 };
     bool by_user = narrow(&conditions, values, &count, "user_name", &filter->users);
     narrow(&conditions, values, &count, "account", &filter->accounts);
     narrow(&conditions, values, &count, "cluster", &filter->clusters);
     AUTO(memory)
-    char *text = string_format("SELECT record FROM jobs {index}%s{/index} WHERE end_time >= ? AND run <= ?%s",
+    char *text = string_format("SELECT record FROM jobs {index}%s{/index} WHERE run <= ?%s AND",
                                by_user ? "jobs_by_user" : "jobs_by_end", buffer_text(&conditions));
-    return sql_each(sql, text, (struct sql_values){ values, count }, consider, search, err);
+    return jobs_each_near(sql, text, (struct sql_values){ values, count },
+                          filter->unfinished_only ? STILL_OPEN : filter->since, until, consider, search, err);
 }
 
 static int compare_by_job(const void *left_item, const void *right_item)

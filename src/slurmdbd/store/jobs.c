@@ -1,5 +1,5 @@
 /* Writing jobs and steps. */
-#include "slurmdbd/store/store.h"
+#include "slurmdbd/store/sums.h"
 
 #define LOOKUP_RUNS 64
 #define TRES_TEXT_LENGTH_MAX 1024
@@ -15,6 +15,7 @@ struct latest {
     struct run_key key;
     const void *record;
     bool had_ended;
+    uint64_t booked_joules;
 };
 
 struct latest_set {
@@ -85,15 +86,17 @@ static int mark_ended(void *context, const struct sql_value *row, struct error *
 {
     struct run_key key = { row[0].number, row[1].number };
     struct latest *latest = map_get_bytes(&((struct latest_set *)context)->by_key, &key, sizeof key);
-    if (latest)
+    if (latest) {
         latest->had_ended = row[2].number != STILL_OPEN;
+        latest->booked_joules = (uint64_t)row[3].number;
+    }
     return 0;
 }
 
 static int find_ended(struct sql *sql, const char *cluster, struct latest_set *runs, struct error *err)
 {
     AUTO(buffer) struct buffer text = { 0 };
-    buffer_add(&text, "SELECT run, attempt, end_time FROM jobs WHERE cluster = ? AND run IN ");
+    buffer_add(&text, "SELECT run, attempt, end_time, joules FROM jobs WHERE cluster = ? AND run IN ");
     sql_add_placeholders(&text, LOOKUP_RUNS);
     for (uint32_t first = 0; first < runs->count; first += LOOKUP_RUNS) {
         struct sql_value values[1 + LOOKUP_RUNS] = { sql_name(cluster) };
@@ -105,26 +108,37 @@ static int find_ended(struct sql *sql, const char *cluster, struct latest_set *r
     return 0;
 }
 
-static int write_job(struct sql_writer *writer, const char *cluster, struct run_key key, const struct job_record *job,
-                     struct error *err)
+/* "cpu=8,mem=4096" */
+static void format_tres_column(struct buffer *out, const struct vector *list)
 {
+    VECTOR_EACH (const struct tres, tres, list) {
+        size_t length = out->length;
+        buffer_format(out, "%s%s=%" PRIu64, length ? "," : "", string_or(tres->name, "?"), tres->count);
+        if (out->length > TRES_TEXT_LENGTH_MAX)
+            buffer_truncate(out, length);
+    }
+}
+
+static int write_job(struct sql_writer *writer, const char *cluster, const struct latest *run, struct error *err)
+{
+    const struct job_record *job = run->record;
     struct job_record stored = *job;
     stored.cluster = (char *)cluster;
     stored.steps = (struct vector){ 0 };
+    stored.energy_joules = job->end_time ? MAX(job->energy_joules, run->booked_joules) : 0;
     AUTO(buffer) struct buffer record = { 0 };
     AUTO(buffer) struct buffer tres = { 0 };
     record_encode(&record, &job_record_type, &stored, 0);
-    usage_format_tres(&tres, &job->allocated);
-    while (tres.length > TRES_TEXT_LENGTH_MAX)
-        buffer_truncate(&tres, strrchr(tres.data, ',') ? (size_t)(strrchr(tres.data, ',') - tres.data) : 0);
-    struct charged_span span = charged_span_of(job);
-    return sql_writer_add(writer,
-                          SQL_VALUES(sql_number(key.run), sql_name(cluster), sql_number(key.attempt),
-                                     sql_number(job->job_id), sql_number(job_record_family(job)), sql_name(job->user),
-                                     sql_name(job->account), sql_name(job->wckey), sql_name(job_state_name(job->state)),
-                                     sql_number(job->end_time ? job->end_time : STILL_OPEN), sql_number(span.from),
-                                     sql_number(span.until), sql_text(tres.data), sql_bytes(&record)),
-                          err);
+    format_tres_column(&tres, &job->allocated);
+    struct span ran = charged_span_of(job);
+    return sql_writer_add(
+        writer,
+        SQL_VALUES(sql_number(run->key.run), sql_name(cluster), sql_number(run->key.attempt), sql_number(job->job_id),
+                   sql_number(job_record_family(job)), sql_name(job->user), sql_name(job->account),
+                   sql_name(job->wckey), sql_name(job_state_name(job->state)), sql_number(reach_of(job)),
+                   sql_number(job->end_time ? job->end_time : STILL_OPEN), sql_number(ran.from), sql_number(ran.until),
+                   sql_number((int64_t)stored.energy_joules), sql_text(tres.data), sql_bytes(&record)),
+        err);
 }
 
 int store_write_jobs(struct sql *sql, const char *cluster, const struct vector *jobs, uint64_t *ret_added,
@@ -136,14 +150,14 @@ int store_write_jobs(struct sql *sql, const char *cluster, const struct vector *
     if (find_ended(sql, cluster, &runs, err) < 0)
         return -1;
 
-    AUTO(usage_book) struct usage_book book = { 0 };
+    AUTO(sums) struct map sums = { 0 };
     AUTO(sql_writer) struct sql_writer steps = step_writer(sql);
     AUTO(sql_writer)
     struct sql_writer writer = {
         sql,
-        "REPLACE INTO jobs (run, cluster, attempt, job_id, family_id, user_name, account, wckey, state, end_time,"
-        " charged_from, charged_until, tres, record)",
-        NULL, 14
+        "REPLACE INTO jobs (run, cluster, attempt, job_id, family_id, user_name, account, wckey, state, reach,"
+        " end_time, charged_from, charged_until, joules, tres, record)",
+        NULL, 16
     };
     for (const struct latest *run = runs.items; run < runs.items + runs.count; run++) {
         const struct job_record *job = run->record;
@@ -152,8 +166,10 @@ int store_write_jobs(struct sql *sql, const char *cluster, const struct vector *
         if (ret_added)
             ++*ret_added;
         if (job->end_time && !run->had_ended)
-            usage_book_add(&book, job);
-        if (write_job(&writer, cluster, run->key, job, err) < 0)
+            sums_add_run(&sums, cluster, job);
+        if (job->end_time && job->energy_joules > run->booked_joules)
+            sums_add_energy(&sums, cluster, job, job->energy_joules - run->booked_joules);
+        if (write_job(&writer, cluster, run, err) < 0)
             return -1;
         VECTOR_EACH (const struct step_record, step, &job->steps)
             if (write_step(&steps, cluster, run->key, step, err) < 0)
@@ -161,17 +177,62 @@ int store_write_jobs(struct sql *sql, const char *cluster, const struct vector *
     }
     if (sql_writer_finish(&writer, err) < 0 || sql_writer_finish(&steps, err) < 0)
         return -1;
-    return usage_book_store(&book, sql, cluster, err);
+    return sums_store(&sums, sql, err);
+}
+
+struct job_record *store_read_run(struct sql *sql, const struct run_request *run, struct error *err)
+{
+    AUTO(job_record_list) struct vector jobs = { 0 };
+    if (sql_each(sql, "SELECT record FROM jobs WHERE run = ? AND cluster = ? AND attempt = ?",
+                 SQL_VALUES(sql_number(run_number(run->submit_time, run->job_id)), sql_name(run->cluster),
+                            sql_number(run->attempt)),
+                 collect_record, &(struct record_collector){ &job_record_type, &jobs }, err) < 0)
+        return NULL;
+    if (!jobs.count)
+        error_refuse(err, ERROR_INVALID_JOB, "There is no record of job %u.", run->job_id);
+    return jobs.count ? vector_remove_at(&jobs, 0) : NULL;
 }
 
 int store_count_open_jobs(struct sql *sql, const struct association *association, int64_t *ret_count, struct error *err)
 {
     return sql_get_number(sql,
                           "SELECT COUNT(*) FROM jobs {index}jobs_by_user{/index}"
-                          " WHERE user_name = ? AND end_time = ? AND account = ? AND cluster = ?",
-                          SQL_VALUES(sql_name(association->user), sql_number(STILL_OPEN),
+                          " WHERE user_name = ? AND reach = ? AND end_time = ? AND account = ? AND cluster = ?",
+                          SQL_VALUES(sql_name(association->user), sql_number(STILL_OPEN), sql_number(STILL_OPEN),
                                      sql_name(association->account), sql_name(association->cluster)),
                           ret_count, err);
+}
+
+/* Scripts and environments, each kept once. Its `end_time` is the submit time of the last job that had it. */
+
+static struct sql_value digest_value(const struct digest *digest)
+{
+    return (struct sql_value){ SQL_BYTES, 0, (const char *)digest->bytes, sizeof digest->bytes };
+}
+
+int store_write_texts(struct sql *sql, const struct vector *texts, struct error *err)
+{
+    AUTO(sql_writer) struct sql_writer writer = { sql, "REPLACE INTO texts (digest, end_time, record)", NULL, 3 };
+    VECTOR_EACH (const struct job_text, text, texts) {
+        struct digest digest = digest_of(buffer_text(&text->contents), text->contents.length);
+        if (sql_writer_add(&writer,
+                           SQL_VALUES(digest_value(&digest), sql_number(text->submit_time), sql_bytes(&text->contents)),
+                           err) < 0)
+            return -1;
+    }
+    return sql_writer_finish(&writer, err);
+}
+
+static int take_bytes(void *out, const struct sql_value *row, struct error *err)
+{
+    buffer_append(out, row[0].bytes, row[0].length);
+    return 0;
+}
+
+int store_read_text(struct sql *sql, const struct digest *digest, struct buffer *out, struct error *err)
+{
+    return sql_each(sql, "SELECT record FROM texts WHERE digest = ?", SQL_VALUES(digest_value(digest)), take_bytes, out,
+                    err);
 }
 
 /* Jobs that the controller no longer knows */
@@ -234,9 +295,10 @@ int store_close_lost_jobs(struct sql *sql, const char *cluster, const struct num
 {
     struct census census = { live_ids };
     int result = sql_each(sql,
-                          "SELECT run, attempt FROM jobs {index}jobs_by_end{/index} WHERE end_time = ? AND cluster = ?"
-                          " ORDER BY job_id, run DESC, attempt DESC",
-                          SQL_VALUES(sql_number(STILL_OPEN), sql_name(cluster)), note_if_lost, &census, err);
+                          "SELECT run, attempt FROM jobs {index}jobs_by_end{/index}"
+                          " WHERE reach = ? AND end_time = ? AND cluster = ? ORDER BY job_id, run DESC, attempt DESC",
+                          SQL_VALUES(sql_number(STILL_OPEN), sql_number(STILL_OPEN), sql_name(cluster)), note_if_lost,
+                          &census, err);
     AUTO(buffer) struct buffer lost = census.lost;
     size_t count = lost.length / sizeof(struct run_key);
     for (size_t index = 0; result == 0 && index < count; index++)

@@ -15,15 +15,22 @@ static const char *const first_tables[] = {
     "CREATE TABLE IF NOT EXISTS set_aside (cluster {name} NOT NULL, state_id BIGINT NOT NULL, batch BIGINT NOT NULL,"
     " failure {key} NOT NULL, records {bytes} NOT NULL, PRIMARY KEY (cluster, state_id, batch)) {clustered}",
 
+    "CREATE TABLE IF NOT EXISTS terms (term BIGINT NOT NULL, PRIMARY KEY (term)) {clustered}",
+
     "CREATE TABLE IF NOT EXISTS jobs (run BIGINT NOT NULL, cluster {name} NOT NULL, attempt BIGINT NOT NULL,"
     " job_id BIGINT NOT NULL, family_id BIGINT NOT NULL, user_name {name} NOT NULL, account {name} NOT NULL,"
-    " wckey {name} NOT NULL, state {name} NOT NULL, end_time BIGINT NOT NULL, charged_from BIGINT NOT NULL,"
-    " charged_until BIGINT NOT NULL, tres {key} NOT NULL, record {bytes} NOT NULL,"
-    " PRIMARY KEY (run, cluster, attempt)) {clustered}",
+    " wckey {name} NOT NULL, state {name} NOT NULL, reach BIGINT NOT NULL, end_time BIGINT NOT NULL,"
+    " charged_from BIGINT NOT NULL, charged_until BIGINT NOT NULL, joules BIGINT NOT NULL, tres {key} NOT NULL,"
+    " record {bytes} NOT NULL, PRIMARY KEY (run, cluster, attempt)) {clustered}",
     "CREATE INDEX jobs_by_id ON jobs (job_id)",
     "CREATE INDEX jobs_by_family ON jobs (family_id)",
-    "CREATE INDEX jobs_by_user ON jobs (user_name, end_time)",
-    "CREATE INDEX jobs_by_end ON jobs (end_time, charged_from, charged_until, user_name, account, wckey, tres)",
+    "CREATE INDEX jobs_by_user ON jobs (user_name, reach, end_time)",
+    "CREATE INDEX jobs_by_end ON jobs"
+    " (reach, end_time, charged_from, charged_until, joules, user_name, account, wckey, tres)",
+
+    "CREATE TABLE IF NOT EXISTS texts (digest {name} NOT NULL, end_time BIGINT NOT NULL, record {bytes} NOT NULL,"
+    " PRIMARY KEY (digest)) {clustered}",
+    "CREATE INDEX texts_by_end ON texts (end_time)",
 
     "CREATE TABLE IF NOT EXISTS steps (run BIGINT NOT NULL, cluster {name} NOT NULL, attempt BIGINT NOT NULL,"
     " step_id BIGINT NOT NULL, end_time BIGINT NOT NULL, record {bytes} NOT NULL,"
@@ -33,9 +40,13 @@ static const char *const first_tables[] = {
     " end_time BIGINT NOT NULL, record {bytes} NOT NULL, PRIMARY KEY (start_time, cluster, node)) {clustered}",
     "CREATE INDEX events_by_end ON events (end_time)",
 
-    "CREATE TABLE IF NOT EXISTS usage_sums (span BIGINT NOT NULL, end_time BIGINT NOT NULL, cluster {name} NOT NULL,"
-    " account {name} NOT NULL, user_name {name} NOT NULL, wckey {name} NOT NULL, tres {name} NOT NULL,"
-    " seconds BIGINT NOT NULL, PRIMARY KEY (span, end_time, cluster, account, user_name, wckey, tres)) {clustered}",
+    "CREATE TABLE IF NOT EXISTS reservations (end_time BIGINT NOT NULL, cluster {name} NOT NULL, name {name} NOT NULL,"
+    " start_time BIGINT NOT NULL, record {bytes} NOT NULL, PRIMARY KEY (end_time, cluster, name)) {clustered}",
+
+    "CREATE TABLE IF NOT EXISTS usage_sums (series INTEGER NOT NULL, end_time BIGINT NOT NULL, tres {name} NOT NULL,"
+    " cluster {name} NOT NULL, account {name} NOT NULL, user_name {name} NOT NULL, wckey {name} NOT NULL,"
+    " size BIGINT NOT NULL, seconds BIGINT NOT NULL, job_count BIGINT NOT NULL,"
+    " PRIMARY KEY (series, end_time, tres, cluster, account, user_name, wckey, size)) {clustered}",
     NULL,
 };
 

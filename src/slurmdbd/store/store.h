@@ -15,6 +15,28 @@ static inline int64_t run_number(int64_t submit_time, uint32_t job_id)
     return MIN(MAX(submit_time, 0), STILL_OPEN) * (JOB_ID_MAX + 1) + (job_id & JOB_ID_MAX);
 }
 
+/* spans.c */
+
+/* The `reach` column: the least of a few lengths of time that is not shorter than the job's life. A job that overlaps
+ * a period ends no later than its reach after it, so an index on (reach, end_time) finds it by a few short ranges,
+ * however many jobs came later. What has not ended has the reach STILL_OPEN. */
+int64_t reach_of(const struct job_record *record);
+/* Runs `select`, which ends in "WHERE" or "AND" and takes `values`, over the jobs that may overlap the period. */
+int jobs_each_near(struct sql *sql, const char *select, struct sql_values values, int64_t since, int64_t until,
+                   sql_row_handler *handler, void *context, struct error *err);
+
+/* The time for which a run counts. Time spent suspended is taken off its beginning. */
+struct span {
+    int64_t from;
+    int64_t until;
+};
+
+struct span charged_span_of(const struct job_record *record);
+/* The time for which it was eligible and had not started. */
+struct span waiting_span_of(const struct job_record *record);
+/* The part of `total`, spread evenly over `whole`, that falls into `part`. Adjacent parts add up exactly. */
+uint64_t span_share(uint64_t total, struct span whole, struct span part);
+
 /* schema.c */
 
 /* Brings an empty or older database to this release's version, and refuses a newer one. Needs no transaction. */
@@ -41,7 +63,12 @@ int store_read_position(struct sql *sql, const char *cluster, struct stream_posi
  * be stored is set aside in a table, so that those after it are not held up. */
 int store_take_batches(struct sql *sql, const char *cluster, struct stream_position position,
                        const struct vector *batches, struct error *err);
-int store_read_events(struct sql *sql, const struct period_query *period, struct vector *events, struct error *err);
+
+/* events.c */
+
+int store_write_events(struct sql *sql, const char *cluster, const struct vector *events, struct error *err);
+int store_write_reservations(struct sql *sql, const char *cluster, const struct vector *records, struct error *err);
+int store_read_events(struct sql *sql, const struct period_query *period, struct event_log *log, struct error *err);
 
 /* jobs.c */
 
@@ -51,6 +78,11 @@ int store_read_events(struct sql *sql, const struct period_query *period, struct
 int store_write_jobs(struct sql *sql, const char *cluster, const struct vector *jobs, uint64_t *ret_added,
                      struct error *err);
 int store_write_steps(struct sql *sql, const char *cluster, const struct vector *reports, struct error *err);
+int store_write_texts(struct sql *sql, const struct vector *texts, struct error *err);
+/* Without its steps. ERROR_INVALID_JOB if there is none. */
+struct job_record *store_read_run(struct sql *sql, const struct run_request *run, struct error *err);
+/* Adds nothing if there is none. */
+int store_read_text(struct sql *sql, const struct digest *digest, struct buffer *out, struct error *err);
 /* Ends each run that is open, unless it is the newest with one of these job ids, which are in rising order. */
 int store_close_lost_jobs(struct sql *sql, const char *cluster, const struct numbers *live_ids, int64_t time,
                           struct error *err);
@@ -80,26 +112,15 @@ DEFINE_CLEANUP(cursor)
 
 /* usage.c */
 
-/* Sums of TRES-seconds by the hour and by the day, on their way to the database. A zeroed struct is empty. */
-struct usage_book {
-    struct map entries;
-};
-
-/* The time for which a run counts. Time spent suspended is taken off its beginning. */
-struct charged_span {
-    int64_t from;
-    int64_t until;
-};
-
-struct charged_span charged_span_of(const struct job_record *record);
-/* "cpu=8,mem=4096", as the `tres` column has it. */
-void usage_format_tres(struct buffer *out, const struct vector *tres);
-void usage_book_add(struct usage_book *book, const struct job_record *record);
-int usage_book_store(struct usage_book *book, struct sql *sql, const char *cluster, struct error *err);
-void usage_book_cleanup(struct usage_book *book);
 /* Appends a struct usage_row for each cluster, account, user and wckey, exact to the second. */
 int store_read_usage(struct sql *sql, const struct period_query *period, int64_t now, struct vector *rows,
                      struct error *err);
+
+/* load.c */
+
+/* Appends struct load_hour. */
+int store_read_load(struct sql *sql, const struct period_query *period, int64_t now, struct vector *hours,
+                    struct error *err);
 
 /* archive.c */
 

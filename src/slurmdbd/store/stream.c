@@ -1,4 +1,4 @@
-/* Taking in what a controller sends, and the events of its nodes. */
+/* Taking in what a controller sends. */
 #include "slurmdbd/store/store.h"
 
 static int take_position(void *position, const struct sql_value *row, struct error *err)
@@ -15,68 +15,6 @@ int store_read_position(struct sql *sql, const char *cluster, struct stream_posi
                     SQL_VALUES(sql_name(cluster)), take_position, ret_position, err);
 }
 
-/* Events */
-
-int store_read_events(struct sql *sql, const struct period_query *period, struct vector *events, struct error *err)
-{
-    return sql_each(
-        sql, "SELECT record FROM events WHERE end_time >= ? AND start_time <= ? ORDER BY start_time, cluster, node",
-        SQL_VALUES(sql_number(period->since), sql_number(period->until ? period->until : STILL_OPEN)), collect_record,
-        &(struct record_collector){ &node_event_type, events }, err);
-}
-
-static int write_event(struct sql_writer *writer, const struct node_event *event, struct error *err)
-{
-    AUTO(buffer) struct buffer record = { 0 };
-    record_encode(&record, &node_event_type, event, 0);
-    return sql_writer_add(writer,
-                          SQL_VALUES(sql_number(event->start_time), sql_name(event->cluster), sql_name(event->node),
-                                     sql_number(event->end_time ? event->end_time : STILL_OPEN), sql_bytes(&record)),
-                          err);
-}
-
-static bool says_the_same(const struct node_event *open, const struct node_event *news)
-{
-    struct node_event restated = *news;
-    restated.start_time = open->start_time;
-    return record_equal(&node_event_type, open, &restated);
-}
-
-/* The controller says how each node stands from now on. That ends the event that is open for it, if it differs. */
-static int write_events(struct sql *sql, const char *cluster, const struct vector *events, struct error *err)
-{
-    AUTO(node_event_list) struct vector stored = { 0 };
-    if (sql_each(sql, "SELECT record FROM events WHERE end_time = ? AND cluster = ?",
-                 SQL_VALUES(sql_number(STILL_OPEN), sql_name(cluster)), collect_record,
-                 &(struct record_collector){ &node_event_type, &stored }, err) < 0)
-        return -1;
-    AUTO(map) struct map open_events = { 0 };
-    VECTOR_EACH (struct node_event, event, &stored)
-        map_put_text(&open_events, string_or(event->node, ""), event);
-
-    AUTO(sql_writer)
-    struct sql_writer writer = { sql, "REPLACE INTO events (start_time, cluster, node, end_time, record)", NULL, 5 };
-    VECTOR_EACH (struct node_event, event, events) {
-        string_replace(&event->cluster, cluster);
-        const char *node = string_or(event->node, "");
-        struct node_event *open = map_get_text(&open_events, node);
-        if (open && says_the_same(open, event))
-            continue;
-        if (open) {
-            open->end_time = event->start_time = MAX(event->start_time, open->start_time);
-            map_remove_text(&open_events, node);
-        }
-        bool begins = event->state || !event->node;
-        if (begins)
-            map_put_text(&open_events, node, event);
-        if ((open && write_event(&writer, open, err) < 0) || (begins && write_event(&writer, event, err) < 0))
-            return -1;
-    }
-    return sql_writer_finish(&writer, err);
-}
-
-/* Batches */
-
 struct intake {
     const char *cluster;
     struct stream_position position;
@@ -88,8 +26,9 @@ struct intake {
 static int write_records(struct sql *sql, const char *cluster, const struct stream_records *records, struct error *err)
 {
     if (store_write_jobs(sql, cluster, &records->jobs, NULL, err) < 0 ||
-        store_write_steps(sql, cluster, &records->steps, err) < 0 ||
-        (records->events.count && write_events(sql, cluster, &records->events, err) < 0))
+        store_write_steps(sql, cluster, &records->steps, err) < 0 || store_write_texts(sql, &records->texts, err) < 0 ||
+        store_write_reservations(sql, cluster, &records->reservations, err) < 0 ||
+        (records->events.count && store_write_events(sql, cluster, &records->events, err) < 0))
         return -1;
     return records->census_time ? store_close_lost_jobs(sql, cluster, &records->census, records->census_time, err) : 0;
 }
@@ -123,6 +62,8 @@ static int write_batches(void *context, struct sql *sql, struct error *err)
         move_items(&together.jobs, &records.jobs);
         move_items(&together.steps, &records.steps);
         move_items(&together.events, &records.events);
+        move_items(&together.reservations, &records.reservations);
+        move_items(&together.texts, &records.texts);
         if (!records.census_time && index + 1 < intake->batch_count)
             continue;
         together.census_time = records.census_time;
