@@ -122,6 +122,17 @@ int cluster_file_read(const char *path, const char *cluster, struct vector *edit
     return result;
 }
 
+void cluster_file_clear_first(struct vector *edits)
+{
+    for (uint32_t index = edits->count; index-- > 0;) {
+        const struct edit *edit = edits->items[index];
+        if (edit->entity == ENTITY_CLUSTER)
+            vector_insert(
+                edits, index,
+                edit_copy(&(struct edit){ EDIT_DELETE, ENTITY_CLUSTER, edit->conditions, .origin = edit->origin }));
+    }
+}
+
 /* Writing */
 
 static void add_text(struct buffer *out, const char *key, const char *value)

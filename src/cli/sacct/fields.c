@@ -107,8 +107,8 @@ static void write_tasks(struct buffer *out, const struct sacct_row *row, int var
 
 static void write_layout(struct buffer *out, const struct sacct_row *row, int variant)
 {
-    const char *layout =
-        string_or(row->step->distribution, row->step->step_id >= STEP_INTERACTIVE ? "unknown" : "block");
+    const char *usual = row->step->task_count <= tres_count(&row->step->tres, "node") ? "cyclic" : "block";
+    const char *layout = string_or(row->step->distribution, row->step->step_id >= STEP_INTERACTIVE ? "unknown" : usual);
     buffer_format(out, "%c%.*s", toupper((unsigned char)layout[0]), (int)strcspn(layout + 1, ":,="), layout + 1);
 }
 
@@ -223,11 +223,10 @@ static void write_cpu_time(struct buffer *out, const struct sacct_row *row, int 
 
 static void write_energy(struct buffer *out, const struct sacct_row *row, int variant)
 {
-    uint64_t joules = 0;
-    VECTOR_EACH (const struct step_record, step, &row->job->steps) {
-        const struct measure *measure = usage_find(&step->usage, MEASURE_ENERGY_JOULES);
-        joules += measure && (!row->step || row->step == step) ? measure->total : 0;
-    }
+    const struct measure *measure = row->step ? usage_find(&row->step->usage, MEASURE_ENERGY_JOULES) : NULL;
+    uint64_t joules = measure ? measure->total : 0;
+    if (!row->step)
+        joules = MAX(row->job->energy_joules, job_record_steps_joules(row->job));
     if (variant & RAW || joules < 1000)
         buffer_add_number(out, joules);
     else
@@ -376,7 +375,10 @@ static const struct sacct_field {
     TEXT("Licenses", 10, JOB, licenses),
     PEAK_AND_MEAN("RSS", 10, 10, MEASURE_RSS_BYTES),
     PEAK_AND_MEAN("VMSize", 10, 14, MEASURE_VIRTUAL_BYTES),
-    PEAK_AND_MEAN("Pages", 8, 12, MEASURE_PAGE_FAULTS),
+    { "MaxPages", 8, STEP, write_measure, MEASURE(MEASURE_PAGE_FAULTS, MAXIMUM) },
+    { "MaxPagesNode", 12, STEP, write_measure, MEASURE(MEASURE_PAGE_FAULTS, MAXIMUM_NODE) },
+    { "MaxPagesTask", 14, STEP, write_measure, MEASURE(MEASURE_PAGE_FAULTS, MAXIMUM_TASK) },
+    { "AvePages", 10, STEP, write_measure, MEASURE(MEASURE_PAGE_FAULTS, AVERAGE) },
     PEAK_AND_MEAN("DiskRead", 12, 15, MEASURE_READ_BYTES),
     PEAK_AND_MEAN("DiskWrite", 12, 16, MEASURE_WRITTEN_BYTES),
     EXTREME("MinCPU", 10, 10, write_measure, MEASURE_CPU_MS, MINIMUM),
@@ -425,7 +427,7 @@ static const struct sacct_field {
     { "AveCPUFreq", 10, STEP, write_nothing },
     { "BlockID", 16, JOB, write_nothing },
     { "Container", 19, JOB, write_nothing },
-    { "DBIndex", 10, JOB, write_nothing },
+    { "DBIndex", -10, JOB, write_nothing },
     { "Flags", 19, JOB, write_nothing },
     { "McsLabel", 12, JOB, write_nothing },
     { "ReqCPUFreq", 10, BOTH, write_unknown },

@@ -18,6 +18,7 @@
 #include "common/view/accounting_schemas.h"
 
 #define DEFAULT_FORMAT "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
+#define RULE_WIDTH 80
 #define BRIEF_FORMAT "JobID,State,ExitCode"
 #define LONG_FORMAT                                                                                                    \
     "JobID,JobIDRaw,JobName,Partition,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,MaxRSSNode,MaxRSSTask,"   \
@@ -31,6 +32,7 @@
 enum {
     OPTION_ARRAY = OPTION_LONG_ONLY,
     OPTION_DELIMITER,
+    OPTION_ENVIRONMENT,
     OPTION_LOCAL,
     OPTION_NAME,
     OPTION_NO_CONVERT,
@@ -45,12 +47,15 @@ static const struct command_option options[] = {
     { 'a', "allusers", NULL, "jobs of all users" },
     { OPTION_ARRAY, "array", NULL, "a row for each waiting task of an array" },
     { 'x', "associations", "LIST", "only jobs of the associations with these ids" },
+    { 'B', "batch-script", NULL, "print the scripts of the jobs of -j, if AccountingStoreFlags keeps them" },
     { 'b', "brief", NULL, "show the id, the state and the exit code" },
     { 'M', "clusters", "LIST", "jobs of these clusters, or of all" },
     { 'C', "constraints", "LIST", "only jobs that asked for one of these features" },
     { OPTION_DELIMITER, "delimiter", "TEXT", "use this instead of | with -p and -P" },
     { 'D', "duplicates", NULL, "every run of a requeued job, and every job that had a reused id" },
     { 'E', "endtime", "TIME", "the end of the period" },
+    { OPTION_ENVIRONMENT, "env-vars", NULL,
+      "print the environments of the jobs of -j, if AccountingStoreFlags keeps them" },
     { 'o', "format", "LIST", "the fields to show, each with an optional %WIDTH; or ALL" },
     { 'o', "fields", "LIST", NULL },
     { 'g', "group", "LIST", "only jobs of these groups" },
@@ -97,6 +102,8 @@ struct listing {
     struct buffer format;
     struct size_style sizes;
     int64_t now;
+    struct database_client database; /* for what is asked beside the listing */
+    bool shows_scripts, shows_environments;
     bool has_start, all_users, all_clusters, allocations_only, truncates, expands_arrays, has_header;
 };
 
@@ -105,6 +112,7 @@ static void listing_cleanup(struct listing *listing)
     history_filter_clear(&listing->filter);
     table_cleanup(&listing->table);
     buffer_cleanup(&listing->format);
+    database_client_cleanup(&listing->database);
 }
 
 /* Options */
@@ -183,7 +191,9 @@ static int take_option(void *context, int id, const char *value, struct error *e
         names_add_list(names_for(filter, id), list);
         return 0;
     }
-    listing->all_users |= id == 'a';
+    listing->all_users = id == 'a' || (listing->all_users && id != 'u');
+    listing->shows_scripts |= id == 'B';
+    listing->shows_environments |= id == OPTION_ENVIRONMENT;
     listing->all_clusters |= id == 'L';
     listing->allocations_only |= id == 'X';
     listing->truncates |= id == 'T';
@@ -263,12 +273,26 @@ static int choose_columns(struct listing *listing, struct error *err)
     return 0;
 }
 
+static int check_qos(struct listing *listing, struct error *err)
+{
+    AUTO(registry) struct registry registry = { 0 };
+    if (!listing->filter.qos.count || !configuration_has_accounting(listing->database.configuration))
+        return 0;
+    if (database_load_registry(&listing->database, ENTITY_BIT(ENTITY_QOS), &registry, err) < 0)
+        return -1;
+    VECTOR_EACH (const char, name, &listing->filter.qos)
+        if (!registry_get(&registry, ENTITY_QOS, name))
+            return error_set(err, ERROR_INVALID_QOS, "`sacctmgr show qos` lists them.", "You gave a bad qos '%s'.",
+                             name);
+    return 0;
+}
+
 static int complete_filter(struct listing *listing, const struct configuration *configuration, struct error *err)
 {
     struct history_filter *filter = &listing->filter;
     if (!listing->has_start && !filter->selectors.count)
         filter->since = filter->states ? listing->now : history_midnight(listing->now);
-    if (!filter->until && filter->states && !filter->selectors.count && !listing->has_start)
+    if (!filter->until && filter->states && !filter->selectors.count)
         filter->until = filter->since;
     if (!filter->time_limit_minutes.maximum)
         filter->time_limit_minutes.maximum = filter->time_limit_minutes.minimum;
@@ -286,7 +310,7 @@ static int complete_filter(struct listing *listing, const struct configuration *
     date_format(&since, filter->since, "Epoch 0");
     date_format(&until, filter->until, "now");
     log_verbose("Jobs eligible in the time window from %s to %s", since.data, until.data);
-    if (filter->until && filter->since > filter->until)
+    if (filter->since > (filter->until ? filter->until : listing->now))
         return error_set(err, ERROR_INVALID, NULL, "Start time (%s) requested is after end time (%s).", since.data,
                          until.data);
     return 0;
@@ -303,7 +327,9 @@ static void cut_to_period(const struct history_filter *filter, int64_t now, int6
 
 static void print_rows(struct listing *listing, const struct job_record *job, int64_t now)
 {
-    sacct_print_row(&listing->table, &(struct sacct_row){ job, NULL, now, listing->sizes });
+    /* Of a job of which only steps were named, only those are shown. */
+    if (listing->allocations_only || history_filter_wants_job(&listing->filter, job))
+        sacct_print_row(&listing->table, &(struct sacct_row){ job, NULL, now, listing->sizes });
     VECTOR_EACH (const struct step_record, step, &job->steps)
         if (!listing->allocations_only)
             sacct_print_row(&listing->table, &(struct sacct_row){ job, step, now, listing->sizes });
@@ -358,19 +384,63 @@ static int show_structured(struct listing *listing, const struct configuration *
     return structured_end(&answer, failed ? &err : NULL);
 }
 
+static int show_text(void *context, struct job_record *job, int64_t now, struct error *err)
+{
+    struct listing *listing = context;
+    struct run_request request = { job->cluster, job->job_id, job->attempt, job->submit_time,
+                                   listing->shows_environments };
+    AUTO(job_text_value) struct job_text text = { 0 };
+    AUTO(job_context_value) struct job_context inherited = { 0 };
+    if (database_call(&listing->database, &message_text_query, &request, &text, err) < 0 ||
+        (request.wants_context &&
+         record_decode(&job_context_type, &inherited, text.contents.data, text.contents.length, err) < 0))
+        return -1;
+    AUTO(buffer) struct buffer out = { 0 };
+    buffer_add(&out, request.wants_context ? "Environment used for " : "Batch Script for ");
+    job_record_format_id(&out, job);
+    buffer_add(&out, request.wants_context ? " (must be batch to display)\n" : "\n");
+    buffer_repeat(&out, '-', RULE_WIDTH);
+    buffer_add(&out, text.contents.length ? "\n" : "\nNONE\n");
+    VECTOR_EACH (const char, variable, &inherited.environment)
+        buffer_format(&out, "%s\n", variable);
+    buffer_format(&out, "%s\n", request.wants_context ? "" : buffer_text(&text.contents));
+    output_flush(&out);
+    return 0;
+}
+
+static int show_texts(struct listing *listing, struct error *err)
+{
+    if (listing->shows_scripts && listing->shows_environments)
+        return error_set(err, ERROR_INVALID, NULL, "Options --batch-script and --env-vars are mutually exclusive");
+    if (!listing->filter.selectors.count)
+        return error_set(err, ERROR_INVALID, NULL,
+                         "When requesting job %s you must also request specific jobs with the '-j' option.",
+                         listing->shows_scripts ? "scripts" : "environments");
+    listing->filter.without_steps = true;
+    return database_each_job(&listing->database, &listing->filter, show_text, listing, err);
+}
+
+static int show_table(struct listing *listing, struct error *err)
+{
+    if (history_each_job(listing->database.configuration, &listing->filter, show_job, listing, err) < 0)
+        return -1;
+    begin_table(listing);
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     AUTO(listing) struct listing listing = { .now = time(NULL) };
     struct error err = { 0 };
     command_line_parse_or_exit(&command, argc, argv, take_option, &listing, NULL);
     AUTO(configuration) struct configuration *configuration = client_load_configuration();
-    if (choose_columns(&listing, &err) == 0 && complete_filter(&listing, configuration, &err) == 0) {
+    listing.database.configuration = configuration;
+    if (choose_columns(&listing, &err) == 0 && complete_filter(&listing, configuration, &err) == 0 &&
+        check_qos(&listing, &err) == 0) {
         if (listing.structured.wanted)
             return show_structured(&listing, configuration);
-        if (history_each_job(configuration, &listing.filter, show_job, &listing, &err) == 0) {
-            begin_table(&listing);
+        if ((listing.shows_scripts || listing.shows_environments ? show_texts : show_table)(&listing, &err) == 0)
             return 0;
-        }
     }
     log_failure(NULL, &err);
     return 1;

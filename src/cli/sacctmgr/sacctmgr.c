@@ -66,13 +66,18 @@ enum entity entity_parse(const char *word)
 
 /* Changes */
 
-static bool is_confirmed(void)
+bool manager_confirms(const struct manager *manager)
 {
+    if (manager->immediate)
+        return true;
     printf("Would you like to commit changes? (You have 30 seconds to decide)\n(N/y): ");
     fflush(stdout);
     char answer[16];
-    return (!isatty(STDIN_FILENO) || poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, DECISION_TIMEOUT_MS) > 0) &&
-           fgets(answer, sizeof answer, stdin) && strchr("yY", answer[0]) && answer[0];
+    if ((!isatty(STDIN_FILENO) || poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, DECISION_TIMEOUT_MS) > 0) &&
+        fgets(answer, sizeof answer, stdin) && strchr("yY", answer[0]) && answer[0])
+        return true;
+    puts("\n Changes Discarded");
+    return false;
 }
 
 int manager_submit(struct manager *manager, const struct vector *edits, const char *nothing, struct error *err)
@@ -87,16 +92,13 @@ int manager_submit(struct manager *manager, const struct vector *edits, const ch
         log_warning("%s", report.warnings);
     if (!report.text && !report.change_count) {
         puts(nothing);
-        return edits->count && ((const struct edit *)edits->items[0])->action != EDIT_ENSURE;
+        return edits->count && ((const struct edit *)edits->items[edits->count - 1])->action != EDIT_ENSURE;
     }
     if (!manager->quiet || request.rehearsal)
         fputs(string_or(report.text, " Modified existing records\n"), stdout);
-    if (!STEAL(request.rehearsal))
+    if (!STEAL(request.rehearsal) || !manager_confirms(manager))
         return 0;
-    if (is_confirmed())
-        return database_call(&manager->database, &message_edit, &request, NULL, err);
-    puts("\n Changes Discarded");
-    return 0;
+    return database_call(&manager->database, &message_edit, &request, NULL, err);
 }
 
 /* In `add`, the keys that say what to add stand among those that say how. */
@@ -138,6 +140,8 @@ static int add(struct manager *manager, char *const *words, uint32_t count, stru
 
 static int modify(struct manager *manager, char *const *words, uint32_t count, struct error *err)
 {
+    if (count && string_abbreviates(words[0], "jobs", 1))
+        return modify_jobs(manager, words + 1, count - 1, err);
     return change(manager, EDIT_MODIFY, words, count, err);
 }
 
@@ -153,14 +157,14 @@ static int load(struct manager *manager, char *const *words, uint32_t count, str
     AUTO(clauses) struct clauses clauses = clauses_parse(words, count, "clean");
     const char *path =
         string_or(settings_find(&clauses.conditions, "File"), settings_find(&clauses.conditions, "Name"));
-    if (clauses.flags.count)
-        return error_set(err, ERROR_NOT_SUPPORTED, NULL,
-                         "Sluice has no \"clean\"; delete what the file should not keep.");
+
     if (!path)
         return error_set(err, ERROR_INVALID, NULL, "No filename given, specify one with file=''");
     AUTO(edit_list) struct vector edits = { 0 };
     if (cluster_file_read(path, settings_find(&clauses.conditions, "Cluster"), &edits, err) < 0)
         return -1;
+    if (clauses.flags.count)
+        cluster_file_clear_first(&edits);
     return manager_submit(manager, &edits, " Nothing new added.", err);
 }
 
@@ -195,7 +199,7 @@ static int archive(struct manager *manager, char *const *words, uint32_t count, 
     if (manager->read_only || !count || (!loads && !string_abbreviates(words[0], "dump", 1)))
         return error_set(err, ERROR_INVALID, NULL,
                          "archive takes \"dump\" or \"load\", and does not run in readonly mode");
-    AUTO(clauses) struct clauses clauses = clauses_parse(words + 1, count - 1, "events,jobs,steps,txn,usage");
+    AUTO(clauses) struct clauses clauses = clauses_parse(words + 1, count - 1, "events,jobs,resvs,steps,txn,usage");
     AUTO(database_settings_value) struct database_settings overrides = { 0 };
     AUTO(memory) char *here = getcwd(NULL, 0);
     VECTOR_EACH (const char, kind, &clauses.flags) {
@@ -208,8 +212,8 @@ static int archive(struct manager *manager, char *const *words, uint32_t count, 
     AUTO(memory)
     char *path = path_join(string_or(here, "/"), string_or(settings_find(&clauses.conditions, "File"),
                                                            string_or(settings_find(&clauses.conditions, "Name"), "")));
-    if (!manager->immediate && !is_confirmed())
-        return puts("\n Changes Discarded") < 0;
+    if (!manager_confirms(manager))
+        return 0;
     struct row_count done = { 0 };
     if ((loads ? database_call(&manager->database, &message_archive_load, &(struct archive_file){ path }, &done, err)
                : database_call(&manager->database, &message_archive_dump, &overrides, &done, err)) < 0)
@@ -228,7 +232,11 @@ static int show(struct manager *manager, char *const *words, uint32_t count, str
         int (*run)(struct manager *manager, char *const *words, uint32_t count, struct error *err);
     } others[] = { { "configuration", 2, show_configuration },
                    { "events", 1, show_events },
+                   { "federations", 1, show_federations },
                    { "problems", 1, show_problems },
+                   { "reservations", 4, show_reservations },
+                   { "resources", 3, show_resources },
+                   { "wckeys", 1, show_wckeys },
                    { "transactions", 3, show_transactions },
                    { "txn", 3, show_transactions },
                    { "runawayjobs", 2, show_runaway_jobs } };
@@ -238,16 +246,29 @@ static int show(struct manager *manager, char *const *words, uint32_t count, str
         if (string_abbreviates(words[0], others[index].name, others[index].shortest))
             return others[index].run(manager, words + 1, count - 1, err);
     return error_set(
-        err, ERROR_INVALID, "Sluice keeps no federations, resources or reservations here.",
+        err, ERROR_INVALID, NULL,
         "No valid entity in list command\nInput line must include \"Account\", \"Association\", \"Cluster\", "
-        "\"Configuration\",\n\"Event\", \"Problem\", \"QOS\", \"Transaction\", \"TRES\", or \"User\"");
+        "\"Configuration\",\n\"Event\", \"Federation\", \"Problem\", \"QOS\", \"Resource\", \"Reservation\",\n"
+        "\"RunAwayJobs\", \"Transaction\", \"TRES\", \"User\", or \"WCKey\"");
 }
 
 static int ping(struct manager *manager, char *const *words, uint32_t count, struct error *err)
 {
-    bool is_up = database_call(&manager->database, &message_database_ping, NULL, NULL, NULL) == 0;
-    printf("slurmdbd(primary) at %s is %s\n", manager->database.configuration->accounting_host, is_up ? "UP" : "DOWN");
-    return !is_up;
+    struct configuration one = *manager->database.configuration;
+    char *hosts[] = { one.accounting_host, STEAL(one.accounting_backup_host) };
+    bool any_is_up = false;
+    for (size_t index = 0; index < LENGTH_OF(hosts) && (one.accounting_host = hosts[index]); index++) {
+        AUTO(database_client) struct database_client database = { &one };
+        bool is_up = database_call(&database, &message_database_ping, NULL, NULL, NULL) == 0;
+        printf("slurmdbd(%s) at %s is %s\n", index ? "backup" : "primary", hosts[index], is_up ? "UP" : "DOWN");
+        any_is_up |= is_up;
+    }
+    return !any_is_up;
+}
+
+static int print_version(struct manager *manager, char *const *words, uint32_t count, struct error *err)
+{
+    return puts("slurm " SLURM_VERSION) < 0;
 }
 
 static const struct verb {
@@ -268,6 +289,7 @@ static const struct verb {
     { "dump", 2, dump },
     { "archive", 2, archive },
     { "ping", 1, ping },
+    { "version", 4, print_version },
     { "reconfigure", 4, NULL, &message_database_reconfigure },
     { "shutdown", 4, NULL, &message_database_shutdown },
     { "rollup", 2, NULL, &message_database_ping }, /* usage is always up to date */
@@ -343,10 +365,12 @@ static const struct command command = {
         "Commands, which are read from standard input if none is given:\n"
         "  add cluster|account|user|qos|coordinator NAME,... [KEY=VALUE...]\n"
         "  modify cluster|account|user|qos [where] CONDITION... set KEY=VALUE...\n"
+        "  modify job JobID=ID [Cluster=NAME] set DerivedExitCode=N|Comment=|Extra=|AdminComment=|SystemComment=\n"
         "  delete cluster|account|user|qos|coordinator CONDITION...\n"
-        "  show cluster|account|user|assoc|qos|tres|event|transaction|problem|config [CONDITION...] [format=LIST]\n"
+        "  show cluster|account|user|assoc|qos|tres|wckey [CONDITION...] [format=LIST]\n"
+        "  show event|reservation|transaction|problem|runawayjobs|config [CONDITION...] [format=LIST]\n"
         "  dump CLUSTER [file=FILE]\n"
-        "  load FILE [cluster=NAME]\n"
+        "  load FILE [cluster=NAME] [clean]\n"
         "  archive dump [Directory=DIR] [Jobs] [Steps] [PurgeJobAfter=AGE]...\n"
         "  archive load FILE\n"
         "  ping, reconfigure, shutdown\n",

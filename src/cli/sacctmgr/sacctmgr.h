@@ -32,9 +32,17 @@ enum entity entity_parse(const char *word);
 /* Rehearses and asks, unless -i was given, and prints the report, or `nothing` if it is empty. */
 int manager_submit(struct manager *manager, const struct vector *edits, const char *nothing, struct error *err);
 
+/* Asks, unless -i was given, and says so if the answer is no. */
+bool manager_confirms(const struct manager *manager);
+
+int modify_jobs(struct manager *manager, char *const *words, uint32_t count, struct error *err);
 int show_registry(struct manager *manager, enum entity entity, char *const *words, uint32_t count, struct error *err);
 int show_problems(struct manager *manager, char *const *words, uint32_t count, struct error *err);
 int show_events(struct manager *manager, char *const *words, uint32_t count, struct error *err);
+int show_reservations(struct manager *manager, char *const *words, uint32_t count, struct error *err);
+int show_wckeys(struct manager *manager, char *const *words, uint32_t count, struct error *err);
+int show_federations(struct manager *manager, char *const *words, uint32_t count, struct error *err);
+int show_resources(struct manager *manager, char *const *words, uint32_t count, struct error *err);
 int show_transactions(struct manager *manager, char *const *words, uint32_t count, struct error *err);
 int show_runaway_jobs(struct manager *manager, char *const *words, uint32_t count, struct error *err);
 int show_configuration(struct manager *manager, char *const *words, uint32_t count, struct error *err);

@@ -1,9 +1,10 @@
-/* Listing events, transactions, problems and the configuration. */
+/* Listing events, reservations, transactions, wckeys, problems and the configuration. */
 #include <time.h>
 
 #include "cli/accounting/history.h"
 #include "cli/sacctmgr/sacctmgr.h"
 #include "common/base/identity.h"
+#include "common/model/reservation.h"
 #include "common/net/job_client.h"
 #include "common/text/date.h"
 #include "common/text/duration.h"
@@ -138,6 +139,103 @@ int show_events(struct manager *manager, char *const *words, uint32_t count, str
                                                        [KIND] = event->node ? "Node" : "Cluster" });
     }
     return 0;
+}
+
+int show_reservations(struct manager *manager, char *const *words, uint32_t count, struct error *err)
+{
+    enum {
+        CLUSTER,
+        NAME,
+        TRES,
+        START,
+        END,
+        NODES,
+        FLAGS
+    };
+    static const struct table_column columns[] = { { "Cluster", 10, "Clusters" },
+                                                   { "Name", 15, "Names" },
+                                                   { "TRES", 30 },
+                                                   { "TimeStart", 19, "Start" },
+                                                   { "TimeEnd", 19, "End" },
+                                                   { "NodeName", -15, "Nodes" },
+                                                   { "Flags", 20 },
+                                                   { "UnusedWall", 10 },
+                                                   { 0 } };
+    AUTO(clauses) struct clauses clauses = clauses_parse(words, count, "");
+    AUTO(log_listing) struct log_listing listing = { columns, manager->style };
+    AUTO(event_log_value) struct event_log log = { 0 };
+    listing.period.since = history_midnight(time(NULL) - 86400);
+    if (prepare(&listing, &clauses, "Cluster,Name,TRES,TimeStart,TimeEnd,UnusedWall", err) < 0 ||
+        database_call(&manager->database, &message_event_query, &listing.period, &log, err) < 0)
+        return -1;
+    table_print_header(&listing.table);
+    VECTOR_EACH (const struct reservation_record, record, &log.reservations) {
+        date_display(&listing.cells[START], record->start_time, "Unknown");
+        date_display(&listing.cells[END], record->end_time, "Unknown");
+        buffer_format(&listing.cells[TRES], "cpu=%" PRIu64, tres_count(&record->tres, "cpu"));
+        reservation_format_flags(&listing.cells[FLAGS], &(struct reservation){ .flags = record->flags });
+        offer_row(&listing, (const char *[CELLS_MAX]){
+                                [CLUSTER] = record->cluster, [NAME] = record->name, [NODES] = record->node_list });
+    }
+    return 0;
+}
+
+/* A user's wckeys hold on each cluster on which they have an account. */
+int show_wckeys(struct manager *manager, char *const *words, uint32_t count, struct error *err)
+{
+    static const struct table_column columns[] = {
+        { "WCKey", 10, "Names" }, { "Cluster", 10, "Clusters" }, { "User", 10, "Users" }, { 0 }
+    };
+    AUTO(clauses) struct clauses clauses = clauses_parse(words, count, "");
+    AUTO(log_listing) struct log_listing listing = { columns, manager->style };
+    AUTO(registry) struct registry registry = { 0 };
+    if (prepare(&listing, &clauses, "WCKey,Cluster,User", err) < 0 ||
+        database_load_registry(&manager->database, ENTITY_BIT(ENTITY_USER), &registry, err) < 0)
+        return -1;
+    table_print_header(&listing.table);
+    AUTO(vector) struct vector users = registry_list(&registry, ENTITY_USER);
+    AUTO(strings) struct vector wckeys = { 0 };
+    VECTOR_EACH (const struct user, user, &users)
+        VECTOR_EACH (const char, wckey, &user->wckeys)
+            names_insert(&wckeys, wckey);
+    VECTOR_EACH (const char, wckey, &wckeys)
+        VECTOR_EACH (const struct user, user, &users)
+            if (strings_contain(&user->wckeys, wckey))
+                VECTOR_EACH (const struct setting, place, &user->default_accounts)
+                    offer_row(&listing, (const char *[CELLS_MAX]){ wckey, place->key, user->name });
+    return 0;
+}
+
+static int show_none(struct manager *manager, const struct table_column *columns, const char *format,
+                     char *const *words, uint32_t count, struct error *err)
+{
+    AUTO(clauses) struct clauses clauses = clauses_parse(words, count, "");
+    AUTO(log_listing) struct log_listing listing = { columns, manager->style };
+    if (prepare(&listing, &clauses, format, err) < 0)
+        return -1;
+    table_print_header(&listing.table);
+    return 0;
+}
+
+/* Sluice has neither federations nor remote licenses, and a script that looks for them finds none. */
+int show_federations(struct manager *manager, char *const *words, uint32_t count, struct error *err)
+{
+    static const struct table_column columns[] = {
+        { "Federation", 10, "Names" }, { "Cluster", 10 }, { "ID", 2 }, { "Features", 20 }, { "FedState", 12 }, { 0 }
+    };
+    return show_none(manager, columns, "Federation,Cluster,ID,Features,FedState", words, count, err);
+}
+
+int show_resources(struct manager *manager, char *const *words, uint32_t count, struct error *err)
+{
+    static const struct table_column columns[] = { { "Name", 10 },
+                                                   { "Server", 10 },
+                                                   { "Type", 8 },
+                                                   { "Count", 6 },
+                                                   { "% Allocated", 11, "Allocated" },
+                                                   { "ServerType", 10 },
+                                                   { 0 } };
+    return show_none(manager, columns, "Name,Server,Type,Count,Allocated,ServerType", words, count, err);
 }
 
 int show_transactions(struct manager *manager, char *const *words, uint32_t count, struct error *err)

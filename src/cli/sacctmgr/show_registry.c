@@ -1,14 +1,20 @@
 /* Listing clusters, accounts, users, associations, QOS and TRES. */
+#include <time.h>
+
 #include "cli/sacctmgr/sacctmgr.h"
 #include "common/model/selection.h"
 #include "common/text/duration.h"
 #include "common/view/accounting_schemas.h"
 
+#define RELEASE_PROTOCOL 11520 /* the number by which scripts know Slurm 26.05 */
+
 enum column_id {
     LIMIT,
     ACCOUNT,
     ADMIN_LEVEL,
+    CLASSIFICATION,
     CLUSTER,
+    CLUSTER_TRES,
     COMMENT,
     CONTROL_HOST,
     CONTROL_PORT,
@@ -22,6 +28,8 @@ enum column_id {
     ID,
     LIMIT_FACTOR,
     NAME,
+    NODE_COUNT,
+    NODE_NAMES,
     ORGANIZATION,
     PARENT_NAME,
     PARENT_ID,
@@ -51,6 +59,7 @@ static const struct {
     { "Acct", 4, "Account", 10, ACCOUNT },
     { "AdminLevel", 2, "Admin", 9, ADMIN_LEVEL },
     { "Clusters", 2, "Cluster", 10, CLUSTER },
+    { "Classification", 3, "Class", 9, CLASSIFICATION },
     { "Comment", 3, "Comment", 20, COMMENT },
     { "ControlHost", 8, "ControlHost", 15, CONTROL_HOST },
     { "ControlPort", 8, "ControlPort", 12, CONTROL_PORT },
@@ -65,6 +74,8 @@ static const struct {
     { "ID", 2, "ID", 6, ID },
     { "LimitFactor", 6, "LimitFactor", 11, LIMIT_FACTOR },
     { "Name", 1, "Name", 10, NAME },
+    { "NodeCount", 5, "NodeCount", 9, NODE_COUNT },
+    { "NodeNames", 5, "NodeName", -15, NODE_NAMES },
     { "Organization", 1, "Org", 20, ORGANIZATION },
     { "ParentName", 6, "ParentName", 10, PARENT_NAME },
     { "ParentID", 7, "ParentID", 8, PARENT_ID },
@@ -75,6 +86,7 @@ static const struct {
     { "QOSLevel", 1, "QOS", 20, QOS },
     { "RPC", 3, "RPC", 5, RPC },
     { "Shares", 1, "Share", 9, SHARES },
+    { "TRES", 2, "TRES", 20, CLUSTER_TRES },
     { "Type", 2, "Type", 8, TYPE },
     { "UsageFactor", 6, "UsageFactor", 11, USAGE_FACTOR },
     { "UsageThreshold", 6, "UsageThres", 10, USAGE_THRESHOLD },
@@ -111,7 +123,8 @@ struct listing {
     struct table table;
     enum entity entity;
     const char *local_cluster;
-    bool as_tree, own_limits_only, raw_qos;
+    struct event_log present; /* of the clusters */
+    bool as_tree, own_limits_only, raw_qos, only_defaults;
 };
 
 /* The records that one row is about. Any may be NULL. */
@@ -128,6 +141,7 @@ static void listing_cleanup(struct listing *listing)
 {
     registry_cleanup(&listing->registry);
     selection_cleanup(&listing->selection);
+    event_log_clear(&listing->present);
     table_cleanup(&listing->table);
 }
 
@@ -194,14 +208,37 @@ static void write_qos_cell(struct buffer *out, const struct qos *qos, const stru
                                 DURATION_FULL);
 }
 
+/* To coordinate an account is to coordinate all below it. */
 static void write_coordinators(struct buffer *out, const struct listing *listing, const struct subjects *row)
 {
+    const struct registry *registry = &listing->registry;
+    bool of_user = listing->entity == ENTITY_USER;
     AUTO(strings) struct vector names = { 0 };
-    MAP_EACH (const struct registry_entry, entry, &listing->registry.entries[ENTITY_USER])
-        if (listing->entity != ENTITY_USER && row->account &&
-            strings_contain(&((struct user *)entry->record)->coordinated, row->account->name))
-            names_insert(&names, entry->key);
-    add_names(out, listing->entity == ENTITY_USER ? &row->user->coordinated : &names);
+    if (of_user ? !row->user->coordinated.count : !row->account)
+        return;
+    MAP_EACH (const struct registry_entry, entry, &registry->entries[of_user ? ENTITY_ACCOUNT : ENTITY_USER])
+        MAP_EACH (const struct registry_entry, cluster, &registry->entries[ENTITY_CLUSTER])
+            if (registry_coordinates(registry, of_user ? row->user : entry->record, cluster->key,
+                                     of_user ? entry->key : row->account->name))
+                names_insert(&names, entry->key);
+    add_names(out, &names);
+}
+
+static void write_cluster_size(struct buffer *out, const struct listing *listing, const char *cluster,
+                               enum column_id id)
+{
+    AUTO(tres_list) struct vector size = { 0 };
+    MAP_EACH (const struct registry_entry, tracked, &listing->registry.entries[ENTITY_TRES])
+        tres_set(&size, tracked->key, 0);
+    VECTOR_EACH (const struct node_event, event, &listing->present.events)
+        if (!event->node && !event->end_time && string_equal(event->cluster, cluster))
+            VECTOR_EACH (const struct tres, tres, &event->tres)
+                tres_set(&size, tres->name, tres->count);
+    tres_sort(&size);
+    if (id == NODE_COUNT)
+        buffer_add_number(out, tres_count(&size, "node"));
+    else
+        tres_format(out, &size);
 }
 
 static const char *text_of(const struct listing *listing, const struct subjects *row, enum column_id id)
@@ -252,6 +289,10 @@ static void print_row(struct listing *listing, const struct subjects *row)
             buffer_add_number(out, row->cluster->controllers.count
                                        ? ((struct controller_host *)row->cluster->controllers.items[0])->port
                                        : 0);
+        else if ((id == NODE_COUNT || id == CLUSTER_TRES) && row->cluster)
+            write_cluster_size(out, listing, row->cluster->name, id);
+        else if (id == RPC && row->cluster)
+            buffer_add_number(out, row->cluster->controllers.count ? RELEASE_PROTOCOL : 0);
         else if (id == TYPE && row->tres)
             buffer_append(out, row->tres->name, strcspn(row->tres->name, "/"));
         else if (id == ID && row->tres)
@@ -286,6 +327,12 @@ static int compare_ids(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
+static bool is_default(const struct registry *registry, const struct association *association)
+{
+    const struct user *user = registry_get(registry, ENTITY_USER, association->user);
+    return user && string_equal(user_default_account(user, association->cluster), association->account);
+}
+
 static struct vector matching(const struct listing *listing, enum entity entity)
 {
     AUTO(vector)
@@ -295,7 +342,8 @@ static struct vector matching(const struct listing *listing, enum entity entity)
         vector_sort(&all, compare_ids);
     struct vector matches = { 0 };
     VECTOR_EACH (void, record, &all)
-        if (selection_matches(&listing->selection, &listing->registry, entity, record))
+        if (selection_matches(&listing->selection, &listing->registry, entity, record) &&
+            (entity != ENTITY_ASSOCIATION || !listing->only_defaults || is_default(&listing->registry, record)))
             vector_add(&matches, record);
     return matches;
 }
@@ -341,24 +389,48 @@ static void widen_to_subaccounts(struct listing *listing)
     }
 }
 
+static const char *plain_format(const struct manager *manager, enum entity entity, const struct clauses *clauses)
+{
+    if (entity == ENTITY_USER && manager->database.configuration->track_wckey)
+        return "User,DefaultAccount,DefaultWCKey,AdminLevel";
+    if (entity == ENTITY_ASSOCIATION && strings_contain(&clauses->flags, "wolimits"))
+        return "Cluster,Account,User,Partition";
+    if (entity == ENTITY_CLUSTER && strings_contain(&clauses->flags, "wolimits"))
+        return "Cluster,ControlHost,ControlPort,RPC";
+    return formats[entity].plain;
+}
+
+static int load_cluster_sizes(struct manager *manager, struct listing *listing, struct error *err)
+{
+    VECTOR_EACH (const struct table_column, column, &listing->table.columns)
+        if (column->variant == NODE_COUNT || column->variant == CLUSTER_TRES)
+            return database_call(&manager->database, &message_event_query, &(struct period_query){ time(NULL) },
+                                 &listing->present, err);
+    return 0;
+}
+
 int show_registry(struct manager *manager, enum entity entity, char *const *words, uint32_t count, struct error *err)
 {
     AUTO(clauses)
     struct clauses clauses = clauses_parse(
-        words, count, "withassociations,withcoordinators,tree,woplimits,withrawqos,withsubaccounts,withdeleted");
+        words, count,
+        "withassociations,withcoordinators,tree,woplimits,wopinfo,wolimits,onlydefaults,withrawqos,withsubaccounts,"
+        "withdeleted");
     AUTO(listing)
     struct listing listing = { .table = manager->style,
                                .entity = entity,
                                .local_cluster = string_or(manager->database.configuration->cluster_name, ""),
                                .as_tree = strings_contain(&clauses.flags, "tree"),
-                               .own_limits_only = strings_contain(&clauses.flags, "woplimits"),
+                               .own_limits_only = strings_contain(&clauses.flags, "woplimits") ||
+                                                  strings_contain(&clauses.flags, "wopinfo"),
+                               .only_defaults = strings_contain(&clauses.flags, "onlydefaults"),
                                .raw_qos = strings_contain(&clauses.flags, "withrawqos") };
     bool with_associations = formats[entity].with_associations &&
                              (manager->with_associations || strings_contain(&clauses.flags, "withassociations"));
     AUTO(memory)
-    char *usual =
-        string_format("%s%s%s", formats[entity].plain, with_associations ? formats[entity].with_associations : "",
-                      strings_contain(&clauses.flags, "withcoordinators") ? ",Coordinators" : "");
+    char *usual = string_format("%s%s%s", plain_format(manager, entity, &clauses),
+                                with_associations ? formats[entity].with_associations : "",
+                                strings_contain(&clauses.flags, "withcoordinators") ? ",Coordinators" : "");
     if (strings_contain(&clauses.flags, "withdeleted"))
         log_warning("deleted records are not kept; `sacctmgr show transactions` says what became of them");
     struct error unknown = { 0 };
@@ -366,7 +438,8 @@ int show_registry(struct manager *manager, enum entity entity, char *const *word
         return error_set(err, ERROR_INVALID, NULL, "Unknown field '%s'", unknown.message);
     if (selection_parse(&listing.selection, entity, &clauses.conditions, err) < 0 ||
         database_load_registry(&manager->database, entity >= ENTITY_QOS ? ENTITY_BIT(entity) : ENTITIES_ALL,
-                               &listing.registry, err) < 0)
+                               &listing.registry, err) < 0 ||
+        load_cluster_sizes(manager, &listing, err) < 0)
         return -1;
     if (strings_contain(&clauses.flags, "withsubaccounts"))
         widen_to_subaccounts(&listing);

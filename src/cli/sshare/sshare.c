@@ -125,7 +125,10 @@ static void write_cell(struct buffer *out, enum share_field field, const struct 
     const double *fractions[LENGTH_OF(columns)] = {
         [EFFECTIVE_USAGE] = &share->effective_usage,
         [FAIR_SHARE] = association->user || !listing->is_fair_tree ? &share->fair_share : NULL,
-        [LEVEL_FAIR_SHARE] = share->depth && listing->is_fair_tree ? &share->level_fair_share : NULL,
+        [LEVEL_FAIR_SHARE] =
+            share->depth && listing->is_fair_tree && (association->user || association->shares != SHARES_OF_PARENT)
+                ? &share->level_fair_share
+                : NULL,
         [NORMAL_SHARES] = &share->normal_shares,
         [NORMAL_USAGE] = share->depth ? &share->normal_usage : NULL,
     };

@@ -54,6 +54,7 @@ static void sstat_cleanup(struct sstat *sstat)
     "TRESUsageOutMinTask,TRESUsageOutTot,"
 #define ALL_COLUMNS DEFAULT_COLUMNS "ConsumedEnergyRaw,Nodelist,Pids,ReqCPUFreq"
 #define LIST_WIDTH 20
+#define TRAFFIC_WIDTH 12
 #define NAMES_PER_LINE 4
 
 static bool find_column(const void *context, const char *name, struct table_column *ret_column)
@@ -64,6 +65,8 @@ static bool find_column(const void *context, const char *name, struct table_colu
         return false;
     if (pids || string_equal_fold(ret_column->heading, "Nodelist"))
         *ret_column = (struct table_column){ pids ? "Pids" : "Nodelist", LIST_WIDTH, ret_column->data };
+    if (string_after(ret_column->heading, "AveDisk"))
+        ret_column->width = TRAFFIC_WIDTH;
     return list_text_contains_fold(ALL_COLUMNS, ret_column->heading);
 }
 
@@ -164,6 +167,15 @@ static int compare_steps(const void *left_item, const void *right_item)
                                          : COMPARE(left->step_id, right->step_id);
 }
 
+/* The named steps have the highest ids, which as signed numbers are the lowest. */
+static int compare_as_sacct(const void *left_item, const void *right_item)
+{
+    const struct step_key *left = &((const struct step *)left_item)->key,
+                          *right = &((const struct step *)right_item)->key;
+    return left->job_id != right->job_id ? COMPARE(left->job_id, right->job_id)
+                                         : COMPARE((int32_t)left->step_id, (int32_t)right->step_id);
+}
+
 static int show_selection(struct sstat *sstat, struct client *client, const struct job_selector *selector,
                           struct error *err)
 {
@@ -172,7 +184,7 @@ static int show_selection(struct sstat *sstat, struct client *client, const stru
         return error_prefix(err, "couldn't get steps for job %u", selector->job_id);
     if (!page.steps.count)
         log_error("no steps running for job %u", selector->job_id);
-    vector_sort(&page.steps, compare_steps);
+    vector_sort(&page.steps, sstat->all_steps ? compare_as_sacct : compare_steps);
     uint32_t shown_job_id = 0;
     VECTOR_EACH (const struct step, step, &page.steps) {
         if ((sstat->all_steps || step->key.job_id != shown_job_id) && show_step(sstat, client, step, err) < 0)
