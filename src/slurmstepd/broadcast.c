@@ -6,15 +6,28 @@
 #include <unistd.h>
 
 #include "common/base/base.h"
+#include "common/base/compression.h"
 #include "common/base/file.h"
+
+#define READ_SIZE 65536
 
 static int copy_input(const struct broadcast *broadcast, int file, struct error *err)
 {
-    static char block[1 << 16];
+    AUTO(buffer) struct buffer packed = { 0 };
+    AUTO(buffer) struct buffer plain = { 0 };
+    struct buffer *input = broadcast->compressed ? &packed : &plain;
     uint64_t size = 0;
-    for (ssize_t got; (got = read(STDIN_FILENO, block, sizeof block)) > 0; size += (uint64_t)got)
-        if (descriptor_write(file, block, (size_t)got) < 0)
+    if (broadcast->compressed && compression_start(err) < 0)
+        return -1;
+    for (ssize_t got; (got = read(STDIN_FILENO, buffer_reserve(input, READ_SIZE), READ_SIZE)) > 0;) {
+        buffer_commit(input, (size_t)got);
+        if (broadcast->compressed && compression_unpack(&packed, &plain, err) < 0)
+            return -1;
+        if (descriptor_write(file, plain.data, plain.length) < 0)
             return error_system(err, "cannot write %s", broadcast->path);
+        size += plain.length;
+        buffer_truncate(&plain, 0);
+    }
     if (size != broadcast->size)
         return error_set(err, ERROR_CONNECTION, NULL, "got %" PRIu64 " of the %" PRIu64 " bytes of %s", size,
                          broadcast->size, broadcast->path);
@@ -31,6 +44,9 @@ int broadcast_receive(const struct broadcast *broadcast, struct error *err)
     const char *path = string_or(broadcast->path, "");
     if (!broadcast->force && access(path, F_OK) == 0)
         return error_set(err, ERROR_EXISTS, NULL, "cannot write %s: %s", path, strerror(EEXIST));
+    AUTO(memory) char *directory = path_directory(path);
+    if (broadcast->makes_directory && mkdir(directory, 0700) < 0 && errno != EEXIST)
+        return error_system(err, "cannot make %s", directory);
     AUTO(memory) char *partial = string_format("%s.XXXXXX", path);
     AUTO(descriptor) int file = mkstemp(partial);
     if (file < 0)

@@ -6,6 +6,7 @@
 
 #include "cli/launch/command_loop.h"
 #include "common/base/base.h"
+#include "common/base/compression.h"
 #include "common/base/map.h"
 #include "common/wire/task_messages.h"
 
@@ -54,6 +55,8 @@ static void send_piece(struct feeder *feeder)
     feeder->ended = got <= 0;
     if (feeder->ended && feeder->feeding.guest)
         return;
+    if (!feeder->ended && feeder->feeding.compresses)
+        compression_pack(&input.data);
     AUTO(buffer) struct buffer message = { 0 };
     message_put(&message, &message_task_input, INPUT_CALL, 0, &input);
     MAP_EACH (struct link, link, &feeder->readers) {

@@ -10,6 +10,7 @@ struct feeding {
     bool guest; /* the end of our input is not the end of the tasks' */
     bool one_rank;
     uint32_t rank;
+    bool compresses; /* each piece, after compression_start() */
 };
 
 /* Reads nothing until each of `node_count` nodes has been added, so that none misses the beginning. */

@@ -13,10 +13,18 @@ struct file_broadcast {
     const char *nodes; /* NULL for all the job's */
     bool force;
     bool preserve;
+
+    /* As the user gave these options; NULL leaves each to slurm.conf. */
+    const char *compression; /* lz4 or none; "" is lz4 */
+    const char *libraries;   /* yes or no; "" is yes */
+    const char *excluded;    /* directories whose libraries are not sent */
 };
 
 char *file_broadcast_path(const struct configuration *configuration, const struct job *job,
                           const struct file_broadcast *broadcast);
+/* The directory for its shared libraries, or NULL if they are not to be sent. */
+char *file_broadcast_library_path(const struct configuration *configuration, const struct job *job,
+                                  const struct file_broadcast *broadcast);
 /* Each node that fails says why on stderr. */
 int file_broadcast_run(struct command_loop *loop, const struct job *job, const struct file_broadcast *broadcast,
                        struct error *err);

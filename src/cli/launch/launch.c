@@ -316,7 +316,9 @@ static void start(struct launch *launch)
     uint32_t reader_count = 0;
     for (uint32_t index = 0; index < launch->node_count; index++)
         reader_count += launch->nodes[index].reads_input;
-    launch->feeder = reader_count ? feeder_new(loop, options->input, reader_count, (struct feeding){ 0 }) : NULL;
+    launch->feeder = reader_count ? feeder_new(loop, options->input, reader_count,
+                                               (struct feeding){ .compresses = options->compresses_input })
+                                  : NULL;
 
     for (struct running_step *step = launch->steps; step < launch->steps + launch->step_count; step++) {
         struct task_launch tasks = step->part->tasks;

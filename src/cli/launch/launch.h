@@ -35,6 +35,7 @@ struct launch_options {
     enum interrupt_policy interrupt;
     uint32_t wait_seconds; /* for the other tasks, once one has exited; 0 for ever */
     bool silent;           /* about tasks that fail, as they say why themselves */
+    bool compresses_input;
 };
 
 struct launch_result {

@@ -1,15 +1,26 @@
 #include "cli/launch/mpi_hub.h"
 
+#include "cli/launch/mpi_names.h"
 #include "common/base/base.h"
-#include "common/base/map.h"
-
-/* What is gathered goes back in one message. */
-#define GATHERED_SIZE_MAX (MESSAGE_SIZE_MAX - 64)
 
 struct member {
     struct mpi_hub *hub;
     struct link *link;
     bool gone;
+    struct buffer pieces;     /* of its next call or answer */
+    struct vector deliveries; /* in order */
+};
+
+/* All nodes get the same answer from one copy, as fast as each takes it, so memory does not grow with their number. */
+struct parcel {
+    struct buffer data;
+    uint32_t holders;
+};
+
+struct delivery {
+    struct parcel *parcel;
+    uint32_t call;
+    size_t sent;
 };
 
 struct caller {
@@ -21,7 +32,8 @@ struct gathering {
     char *signature;
     uint32_t node_count;
     struct vector callers;
-    struct mpi_data result;
+    struct buffer data;
+    bool overflowed;
 };
 
 struct fetch {
@@ -37,10 +49,60 @@ struct mpi_hub {
     struct map gatherings; /* by signature */
     struct map fetches;    /* by the number of our call to the owner */
     uint32_t last_fetch;
+    struct mpi_names names;
     bool someone_left;
     void (*aborted)(void *context, const struct mpi_abort *abort);
     void *context;
 };
+
+/* Answers */
+
+static void let_go(struct parcel *parcel)
+{
+    if (--parcel->holders)
+        return;
+    buffer_cleanup(&parcel->data);
+    free(parcel);
+}
+
+static void end_first_delivery(struct member *member)
+{
+    AUTO(memory) struct delivery *delivery = vector_remove_at(&member->deliveries, 0);
+    let_go(delivery->parcel);
+}
+
+static void send_more(struct member *member)
+{
+    while (member->deliveries.count && link_backlog(member->link) < MPI_PIECE_SIZE) {
+        struct delivery *delivery = member->deliveries.items[0];
+        const struct buffer *data = &delivery->parcel->data;
+        struct mpi_data piece = { { (char *)buffer_text(data) + delivery->sent,
+                                    MIN(data->length - delivery->sent, MPI_PIECE_SIZE) } };
+        delivery->sent += piece.data.length;
+        if (delivery->sent < data->length) {
+            link_send(member->link, &message_mpi_piece, &piece);
+            continue;
+        }
+        link_reply(member->link, &message_mpi_gather, delivery->call, &piece);
+        end_first_delivery(member);
+    }
+}
+
+/* Takes the data. The caller holds the parcel until let_go(). */
+static struct parcel *parcel_of(struct buffer *data)
+{
+    return memory_copy(&(struct parcel){ STEAL(*data), 1 }, sizeof(struct parcel));
+}
+
+static void deliver(const struct caller *caller, struct parcel *parcel)
+{
+    if (!caller->member->link)
+        return;
+    parcel->holders++;
+    vector_add(&caller->member->deliveries,
+               memory_copy(&(struct delivery){ parcel, caller->call }, sizeof(struct delivery)));
+    send_more(caller->member);
+}
 
 static void refuse(const struct caller *caller, const char *reason)
 {
@@ -50,18 +112,21 @@ static void refuse(const struct caller *caller, const char *reason)
         link_fail(caller->member->link, caller->call, &err);
 }
 
+/* Collective calls */
+
 /* `failure` is NULL if it is complete. */
 static void conclude(struct gathering *gathering, const char *failure)
 {
+    struct parcel *parcel = parcel_of(&gathering->data);
     VECTOR_EACH (struct caller, caller, &gathering->callers) {
         if (failure)
             refuse(caller, failure);
-        else if (caller->member->link)
-            link_reply(caller->member->link, &message_mpi_gather, caller->call, &gathering->result);
+        else
+            deliver(caller, parcel);
         free(caller);
     }
+    let_go(parcel);
     vector_cleanup(&gathering->callers);
-    mpi_data_clear(&gathering->result);
     free(gathering->signature);
     free(gathering);
 }
@@ -82,17 +147,21 @@ static void gather(struct caller caller, const struct mpi_gather *request)
         map_put_text(&hub->gatherings, gathering->signature, gathering);
     }
     vector_add(&gathering->callers, memory_copy(&caller, sizeof caller));
-    buffer_append(&gathering->result.data, request->data.data, request->data.length);
+    gathering->overflowed |= gathering->data.length + request->data.length > MPI_DATA_SIZE_MAX;
+    if (!gathering->overflowed)
+        buffer_append(&gathering->data, request->data.data, request->data.length);
     if (gathering->callers.count < gathering->node_count && !is_hopeless(hub, gathering))
         return;
     map_remove_text(&hub->gatherings, gathering->signature);
-    if (gathering->result.data.length <= GATHERED_SIZE_MAX) {
+    if (!gathering->overflowed) {
         conclude(gathering, gathering->callers.count < gathering->node_count ? "a node's ranks have exited" : NULL);
         return;
     }
-    log_error("the ranks publish more than the %d MiB that one exchange can carry", MESSAGE_SIZE_MAX >> 20);
+    log_error("the ranks publish more than the %d MiB that one exchange can carry", MPI_DATA_SIZE_MAX >> 20);
     conclude(gathering, "too much data");
 }
+
+/* Fetches */
 
 static void fetch(struct caller caller, const struct mpi_fetch *request)
 {
@@ -109,33 +178,88 @@ static void fetch(struct caller caller, const struct mpi_fetch *request)
         link_call(owner->link, &message_mpi_fetch, open.number, request);
 }
 
+/* Puts the pieces that came ahead before the rest. */
+static void add_pieces(struct member *member, struct buffer *rest)
+{
+    if (!member->pieces.length)
+        return;
+    buffer_append(&member->pieces, rest->data, rest->length);
+    buffer_cleanup(rest);
+    *rest = STEAL(member->pieces);
+}
+
+static void pass_on_fetched(struct member *owner, const struct message *answer)
+{
+    AUTO(memory) struct fetch *open = map_remove(&owner->hub->fetches, answer->call);
+    AUTO(mpi_data_value) struct mpi_data reply = { 0 };
+    struct error err;
+    bool fetched = message_get_reply(answer, &message_mpi_fetch, &reply, &err) == 0;
+    if (fetched)
+        add_pieces(owner, &reply.data);
+    if (reply.data.length > MPI_DATA_SIZE_MAX)
+        fetched = error_set(&err, ERROR_TOO_LARGE, NULL, "too much data") == 0;
+    struct parcel *parcel = parcel_of(&reply.data);
+    if (open && fetched)
+        deliver(&open->caller, parcel);
+    else if (open)
+        refuse(&open->caller, err.message);
+    let_go(parcel);
+}
+
+/* Members */
+
 static void on_message(void *context, struct link *link, const struct message *message)
 {
-    struct caller caller = { context, message->call };
-    struct mpi_hub *hub = caller.member->hub;
+    struct member *member = context;
+    struct caller caller = { member, message->call };
+    struct mpi_hub *hub = member->hub;
+    AUTO(mpi_data_value) struct mpi_data piece = { 0 };
     AUTO(mpi_gather_value) struct mpi_gather gather_request = { 0 };
+    AUTO(mpi_name_value) struct mpi_name name_request = { 0 };
     AUTO(mpi_abort_value) struct mpi_abort abort_request = { 0 };
+    AUTO(task_notice_value) struct task_notice notice = { 0 };
     struct mpi_fetch fetch_request = { 0 };
     if (message_is_answer(message)) {
-        AUTO(memory) struct fetch *open = map_remove(&hub->fetches, message->call);
-        if (open && open->caller.member->link)
-            link_forward(open->caller.member->link,
-                         &(struct message){ message->number, open->caller.call, 0, message->body, message->length });
+        pass_on_fetched(member, message);
+    } else if (message_get(message, &message_mpi_piece, &piece, NULL) == 0) {
+        if (member->pieces.length <= MPI_DATA_SIZE_MAX) /* what is cut short here is too long to be passed on */
+            buffer_append(&member->pieces, piece.data.data, piece.data.length);
     } else if (message_get(message, &message_mpi_gather, &gather_request, NULL) == 0) {
+        add_pieces(member, &gather_request.data);
         gather(caller, &gather_request);
     } else if (message_get(message, &message_mpi_fetch, &fetch_request, NULL) == 0) {
         fetch(caller, &fetch_request);
+    } else if (message_get(message, &message_mpi_name, &name_request, NULL) == 0) {
+        mpi_names_serve(&hub->names, link, message->call, &name_request);
     } else if (message_get(message, &message_mpi_abort, &abort_request, NULL) == 0) {
         hub->aborted(hub->context, &abort_request);
+    } else if (message_get(message, &message_task_notice, &notice, NULL) == 0) {
+        log_error("%s", string_or(notice.text, ""));
     }
+}
+
+static void on_drained(void *context, struct link *link)
+{
+    send_more(context);
+}
+
+/* Leaves it without a link, which is the caller's to close. */
+static void clear_member(struct mpi_hub *hub, struct member *member)
+{
+    mpi_names_forget_link(&hub->names, member->link);
+    while (member->deliveries.count)
+        end_first_delivery(member);
+    vector_cleanup(&member->deliveries);
+    buffer_cleanup(&member->pieces);
+    *member = (struct member){ hub };
 }
 
 static void on_closed(void *context, struct link *link, const struct error *why)
 {
     struct member *member = context;
     struct mpi_hub *hub = member->hub;
-    *member = (struct member){ hub, NULL, true };
-    hub->someone_left = true;
+    clear_member(hub, member);
+    member->gone = hub->someone_left = true;
     AUTO(map) struct map gatherings = STEAL(hub->gatherings);
     MAP_EACH (struct gathering, gathering, &gatherings) {
         if (is_hopeless(hub, gathering))
@@ -150,10 +274,13 @@ static void on_closed(void *context, struct link *link, const struct error *why)
 
 void mpi_hub_adopt(struct mpi_hub *hub, uint32_t node, struct link *link)
 {
-    static const struct link_callbacks callbacks = { .message = on_message, .closed = on_closed };
+    static const struct link_callbacks callbacks = { .message = on_message,
+                                                     .drained = on_drained,
+                                                     .closed = on_closed };
     struct member *member = &hub->members[node];
     link_close(member->link);
-    *member = (struct member){ hub, link };
+    clear_member(hub, member);
+    member->link = link;
     link_redirect(link, &callbacks, member);
     MAP_EACH (const struct fetch, open, &hub->fetches)
         if (open->owner == member)
@@ -173,8 +300,11 @@ void mpi_hub_free(struct mpi_hub *hub)
 {
     if (!hub)
         return;
-    for (uint32_t node = 0; node < hub->world->nodes.count; node++)
-        link_close(STEAL(hub->members[node].link));
+    for (uint32_t node = 0; node < hub->world->nodes.count; node++) {
+        link_close(hub->members[node].link);
+        clear_member(hub, &hub->members[node]);
+    }
+    mpi_names_cleanup(&hub->names);
     MAP_EACH (struct gathering, gathering, &hub->gatherings)
         conclude(gathering, "the step has ended");
     MAP_EACH (struct fetch, open, &hub->fetches)

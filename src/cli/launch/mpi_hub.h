@@ -1,5 +1,5 @@
-/* Where the MPI servers of a step's nodes meet: it completes their collective calls, and passes fetches between them.
- */
+/* Where the MPI servers of a step's nodes meet: it completes their collective calls, passes fetches between them,
+ * and keeps the names that ranks publish. */
 #pragma once
 
 #include "common/net/link.h"

@@ -5,7 +5,6 @@
 #include "common/base/base.h"
 #include "common/net/client.h"
 #include "common/text/command_line.h"
-#include "common/text/number.h"
 
 enum {
     OPTION_EXCLUDE = OPTION_LONG_ONLY,
@@ -17,13 +16,14 @@ static const struct command_option option_table[] = {
     { 'p', "preserve", NULL, "keep the source's mode and times" },
     { 'j', "jobid", "JOB[.STEP]", "copy to the nodes of this job or step, instead of the current job's" },
     { 'v', "verbose", NULL, "say more" },
-    { 'C', "compress", "[TYPE]", "no effect here: the file is sent as it is" },
+    { 'C', "compress", "[lz4|none]", "compress the file on its way" },
     { 'F', "treewidth", "N", "no effect here: each node gets the file directly" },
     { 'F', "fanout", "N", NULL },
     { 's', "size", "SIZE", "no effect here: the size of blocks is fixed" },
     { 't', "timeout", "SECONDS", "no effect here: a node is waited for until it is known to have failed" },
-    { OPTION_EXCLUDE, "exclude", "PATHS", "no effect here: no libraries are sent" },
-    { OPTION_SEND_LIBRARIES, "send-libs", "[yes|no]", "not supported: only the file itself is sent" },
+    { OPTION_EXCLUDE, "exclude", "PATHS",
+      "send no libraries from these directories, in place of BcastExclude; NONE sends all" },
+    { OPTION_SEND_LIBRARIES, "send-libs", "[yes|no]", "also send a program's shared libraries, to DESTINATION_libs" },
 };
 
 static const struct command command = {
@@ -38,7 +38,6 @@ struct options {
 static int take_option(void *context, int id, const char *value, struct error *err)
 {
     struct options *options = context;
-    bool wanted = true;
     if (id == 'f')
         options->broadcast.force = true;
     else if (id == 'p')
@@ -47,8 +46,12 @@ static int take_option(void *context, int id, const char *value, struct error *e
         options->job = value;
     else if (id == 'v')
         log_set_level(log_get_level() + 1);
-    else if (id == OPTION_SEND_LIBRARIES && (!value || truth_parse(value, &wanted, NULL) < 0 || wanted))
-        return error_set(err, ERROR_NOT_SUPPORTED, NULL, "--send-libs is not supported: only the file itself is sent");
+    else if (id == 'C')
+        options->broadcast.compression = string_or(value, "");
+    else if (id == OPTION_SEND_LIBRARIES)
+        options->broadcast.libraries = string_or(value, "");
+    else if (id == OPTION_EXCLUDE)
+        options->broadcast.excluded = value;
     return 0;
 }
 
@@ -93,7 +96,11 @@ static int send_file(const struct configuration *configuration, struct options *
 
 int main(int argc, char **argv)
 {
-    struct options options = { .broadcast = { .force = getenv("SBCAST_FORCE"), .preserve = getenv("SBCAST_PRESERVE") },
+    struct options options = { .broadcast = { .force = getenv("SBCAST_FORCE"),
+                                              .preserve = getenv("SBCAST_PRESERVE"),
+                                              .compression = getenv("SBCAST_COMPRESS"),
+                                              .libraries = getenv("SBCAST_SEND_LIBS"),
+                                              .excluded = getenv("SBCAST_EXCLUDE") },
                                .job = getenv("SLURM_JOB_ID") };
     AUTO(vector) struct vector operands = { 0 };
     command_line_parse_or_exit(&command, argc, argv, take_option, &options, &operands);

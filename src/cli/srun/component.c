@@ -151,6 +151,20 @@ static struct job_needs needs_of_step(const struct component *component, bool ow
     return needs;
 }
 
+/* NULL if the option is not given, and "" if it has no value. */
+static const char *optional_value(const struct srun_options *options, const char *name)
+{
+    return srun_has(options, name) ? string_or(srun_value(options, name), "") : NULL;
+}
+
+static void prefer_libraries_in(struct vector *environment, const char *directory)
+{
+    const char *before = environment_get(environment, "LD_LIBRARY_PATH");
+    AUTO(memory)
+    char *path = string_format("%s%s%s", directory, string_empty(before) ? "" : ":", string_or(before, ""));
+    environment_set(environment, "LD_LIBRARY_PATH", path);
+}
+
 static int broadcast_program(struct component *component, const struct allocation *allocation, struct error *err)
 {
     const struct step *step = &component->part->step;
@@ -161,7 +175,14 @@ static int broadcast_program(struct component *component, const struct allocatio
                                         component->options->job.request.details.work_directory,
                                         step->node_list,
                                         .force = true,
-                                        .preserve = true };
+                                        .preserve = true,
+                                        .compression = optional_value(component->options, "compress"),
+                                        .libraries = optional_value(component->options, "send-libs"),
+                                        .excluded = optional_value(component->options, "bcast-exclude") };
+    AUTO(memory)
+    char *libraries = file_broadcast_library_path(allocation->loop->configuration, component->job, &broadcast);
+    if (libraries)
+        prefer_libraries_in(&component->context.environment, libraries);
     component->context.arguments.items[0] =
         file_broadcast_path(allocation->loop->configuration, component->job, &broadcast);
     return file_broadcast_run(allocation->loop, component->job, &broadcast, err);

@@ -185,7 +185,8 @@ static const struct key keys[] = {
     ROW("VSizeFactor", KEY_NUMBER, virtual_size_percent, .unit = "percent"),
     ROW("InteractiveStepOptions", KEY_STRING, interactive_step_options,
         .initial = "--interactive --preserve-env --pty $SHELL"),
-    ROW("BcastParameters", KEY_STRING, broadcast_parameters, .items = "DestDir"),
+    ROW("BcastParameters", KEY_STRING, broadcast_parameters, .items = "Compression,DestDir,send_libs"),
+    ROW("BcastExclude", KEY_STRING, broadcast_exclude, .initial = "/lib,/usr/lib,/lib64,/usr/lib64"),
 
     /* Site programs */
     ROW("Prolog", KEY_LIST, prologs),
@@ -291,7 +292,6 @@ static const struct key keys[] = {
     KEY_UNSUPPORTED("AcctGatherInterconnectType", no_profiles),
     KEY_UNSUPPORTED("AcctGatherProfileType", no_profiles),
     KEY_UNSUPPORTED("AllowSpecResourcesUsage", "specialized cores are never given to jobs"),
-    KEY_UNSUPPORTED("BcastExclude", "sbcast does not send shared libraries"),
     KEY_UNSUPPORTED("CertgenParameters", "links need no certificates"),
     KEY_UNSUPPORTED("CertgenType", "links need no certificates"),
     KEY_UNSUPPORTED("CertmgrParameters", "links need no certificates"),

@@ -164,6 +164,7 @@ struct configuration {
     uint32_t virtual_size_percent;
     char *interactive_step_options;
     char *broadcast_parameters;
+    char *broadcast_exclude;
 
     /* Site programs */
     struct vector prologs;

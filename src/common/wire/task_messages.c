@@ -26,9 +26,9 @@ static const struct field terminal_fields[] = {
 DEFINE_RECORD(terminal);
 
 static const struct field broadcast_fields[] = {
-    FIELD(broadcast, 1, path),        FIELD(broadcast, 2, size),     FIELD(broadcast, 3, mode),
-    FIELD(broadcast, 4, force),       FIELD(broadcast, 5, preserve), FIELD(broadcast, 6, access_time),
-    FIELD(broadcast, 7, modify_time),
+    FIELD(broadcast, 1, path),        FIELD(broadcast, 2, size),       FIELD(broadcast, 3, mode),
+    FIELD(broadcast, 4, force),       FIELD(broadcast, 5, preserve),   FIELD(broadcast, 6, access_time),
+    FIELD(broadcast, 7, modify_time), FIELD(broadcast, 8, compressed), FIELD(broadcast, 9, makes_directory),
 };
 DEFINE_RECORD(broadcast);
 
@@ -125,6 +125,14 @@ static const struct field mpi_fetch_fields[] = {
     FIELD(mpi_fetch, 1, rank),
 };
 DEFINE_RECORD(mpi_fetch);
+
+static const struct field mpi_name_fields[] = {
+    FIELD(mpi_name, 1, action),
+    FIELD(mpi_name, 2, name),
+    FIELD(mpi_name, 3, value),
+    FIELD(mpi_name, 4, once),
+};
+DEFINE_RECORD(mpi_name);
 
 static const struct field mpi_abort_fields[] = {
     FIELD(mpi_abort, 1, rank),
@@ -223,5 +231,20 @@ const struct message_type message_mpi_abort = {
     .number = MESSAGES_TASK + 13,
     .name = "mpi_abort",
     .body = &mpi_abort_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_mpi_piece = {
+    .number = MESSAGES_TASK + 14,
+    .name = "mpi_piece",
+    .body = &mpi_data_type,
+    .access = ACCESS_LOCAL,
+};
+
+const struct message_type message_mpi_name = {
+    .number = MESSAGES_TASK + 15,
+    .name = "mpi_name",
+    .body = &mpi_name_type,
+    .reply = &mpi_data_type,
     .access = ACCESS_LOCAL,
 };

@@ -57,6 +57,8 @@ struct broadcast {
     bool preserve; /* the times, and the mode whatever the umask */
     int64_t access_time;
     int64_t modify_time;
+    bool compressed;      /* the input is blocks of base/compression.h */
+    bool makes_directory; /* the one that the file is in, if that is missing */
 };
 DECLARE_RECORD(broadcast);
 
@@ -183,6 +185,13 @@ DECLARE_RECORD(mpi_data);
 
 extern const struct message_type message_mpi_gather;
 
+/* Data that is longer than a piece goes ahead in pieces, as mpi_data, and the call or the answer that it belongs to
+ * follows with the rest. */
+#define MPI_PIECE_SIZE (256 << 10)
+#define MPI_DATA_SIZE_MAX (1 << 30)
+
+extern const struct message_type message_mpi_piece;
+
 /* A call for what a rank has published, which srun passes to that rank's node. */
 struct mpi_fetch {
     uint32_t rank;
@@ -190,6 +199,24 @@ struct mpi_fetch {
 DECLARE_RECORD(mpi_fetch);
 
 extern const struct message_type message_mpi_fetch;
+
+enum mpi_name_action {
+    NAME_PUBLISH,
+    NAME_WITHDRAW,
+    NAME_LOOK_UP,
+    NAME_AWAIT,
+};
+
+/* A call about a name that all the step's ranks can look up. The answer to a lookup is its value, as mpi_data. */
+struct mpi_name {
+    enum mpi_name_action action;
+    char *name;
+    struct buffer value;
+    bool once; /* the first lookup withdraws it */
+};
+DECLARE_RECORD(mpi_name);
+
+extern const struct message_type message_mpi_name;
 
 struct mpi_abort {
     uint32_t rank;

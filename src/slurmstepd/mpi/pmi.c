@@ -176,7 +176,57 @@ static void do_barrier(struct rank *rank)
     AUTO(mpi_gather_value) struct mpi_gather gather = { .node_count = stepd->launch.world.nodes.count };
     record_encode(&gather.data, &store_type, &pmi.fresh, 0);
     store_clear(&pmi.fresh);
-    mpi_service_call(pmi.service, &message_mpi_gather, &gather, on_gathered, NULL);
+    mpi_service_gather(pmi.service, &gather, on_gathered, NULL);
+}
+
+static void on_name_answered(void *context, struct buffer *data)
+{
+    struct rank *rank = context;
+    const char *request = argument(rank, "cmd"), *port = data ? buffer_text(data) : "";
+    AUTO(memory) char *name = string_format("%.*s_result", (int)strcspn(request, "_"), request);
+    if (!data)
+        ANSWER(rank, name, "rc", "1", rank->version == 2 ? "errmsg" : "msg", "name_taken_or_not_found");
+    else if (*port)
+        ANSWER(rank, name, "rc", "0", "found", "TRUE", "port", port, "value", port);
+    else
+        ANSWER(rank, name, "rc", "0");
+}
+
+static void ask_about_name(struct rank *rank, enum mpi_name_action action)
+{
+    const char *port = argument(rank, "port");
+    struct mpi_name request = { action,
+                                (char *)argument(rank, rank->version == 2 ? "name" : "service"),
+                                { (char *)port, strlen(port) } };
+    mpi_service_call(pmi.service, &message_mpi_name, &request, on_name_answered, rank);
+}
+
+static void do_publish(struct rank *rank)
+{
+    ask_about_name(rank, NAME_PUBLISH);
+}
+
+static void do_withdraw(struct rank *rank)
+{
+    ask_about_name(rank, NAME_WITHDRAW);
+}
+
+static void do_look_up(struct rank *rank)
+{
+    ask_about_name(rank, NAME_LOOK_UP);
+}
+
+/* In version 1 the request goes on for many lines, and may be one of several, so the rank cannot be answered. */
+static void do_spawn(struct rank *rank)
+{
+    mpi_service_refuse_spawn(pmi.service, rank->task->rank);
+    if (rank->version == 2) {
+        ANSWER(rank, NULL, "rc", "-1", "errmsg", "spawning is not supported");
+        return;
+    }
+    uv_poll_stop(&rank->poll);
+    buffer_truncate(&rank->received, 0);
+    mpi_service_abort(pmi.service, rank->task->rank, 1, NULL);
 }
 
 static void do_finalize(struct rank *rank)
@@ -206,11 +256,15 @@ static const struct request_kind {
     { { NULL, "info-getjobattr" }, do_get_job_attribute },
     { { NULL, "info-getnodeattr" }, do_get_node_attribute },
     { { NULL, "info-putnodeattr" }, do_put_node_attribute },
+    { { "publish_name", "name-publish" }, do_publish },
+    { { "unpublish_name", "name-unpublish" }, do_withdraw },
+    { { "lookup_name", "name-lookup" }, do_look_up },
+    { { "spawn", "spawn" }, do_spawn },
     { { "finalize", "finalize" }, do_finalize },
     { { "abort", "abort" }, do_abort },
 };
 
-/* Spawning and publishing names are not offered. A rank that asks is stopped, as it would otherwise wait for ever. */
+/* In version 1, a rank that asks for what is not offered is stopped, as it would otherwise wait for ever. */
 static void dispatch(struct rank *rank)
 {
     const char *name = string_or(argument(rank, "cmd"), argument(rank, "mcmd"));

@@ -25,6 +25,8 @@ enum errand_kind {
     ERRAND_FETCH,
     ERRAND_ANSWER,
     ERRAND_ABORT,
+    ERRAND_NAME,
+    ERRAND_SPAWN,
 };
 
 struct errand {
@@ -32,7 +34,12 @@ struct errand {
     struct mpi_gather gather; /* its data serves the other kinds too */
     uint32_t rank, call;
     int status;
+    struct mpi_name name;
+    /* One of these takes the answer. */
     pmix_modex_cbfunc_t deliver;
+    pmix_lookup_cbfunc_t found;
+    pmix_op_cbfunc_t done;
+    pmix_spawn_cbfunc_t spawned;
     void *context;
 };
 
@@ -60,8 +67,7 @@ static pmix_status_t queue(const struct errand *errand)
     return PMIX_SUCCESS;
 }
 
-static pmix_status_t on_fence(const pmix_proc_t members[], size_t member_count, const pmix_info_t info[],
-                              size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t deliver, void *context)
+static struct errand fence_among(const pmix_proc_t members[], size_t member_count, void *context)
 {
     const struct numbers *rank_nodes = &server.world->rank_nodes;
     AUTO(bitset) struct bitset ranks = { 0 };
@@ -74,10 +80,30 @@ static pmix_status_t on_fence(const pmix_proc_t members[], size_t member_count, 
     }
     BITSET_EACH (rank, &ranks)
         bitset_add(&nodes, rank_nodes->items[rank]);
-    struct errand errand = { ERRAND_FENCE, .gather.node_count = bitset_count(&nodes), .deliver = deliver,
-                             .context = context };
+    struct errand errand = { ERRAND_FENCE, .gather.node_count = bitset_count(&nodes), .context = context };
     bitset_format(&errand.gather.signature, &ranks);
+    return errand;
+}
+
+static pmix_status_t on_fence(const pmix_proc_t members[], size_t member_count, const pmix_info_t info[],
+                              size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t deliver, void *context)
+{
+    struct errand errand = fence_among(members, member_count, context);
+    errand.deliver = deliver;
     buffer_append(&errand.gather.data, data, size);
+    return queue(&errand);
+}
+
+/* Ranks of one step know each other already, so to connect or disconnect they only have to meet. */
+static pmix_status_t on_meeting(const pmix_proc_t members[], size_t member_count, const pmix_info_t info[],
+                                size_t info_count, pmix_op_cbfunc_t done, void *context)
+{
+    for (size_t index = 0; index < member_count; index++)
+        if (strncmp(members[index].nspace, server.world->name, PMIX_MAX_NSLEN) != 0)
+            return PMIX_ERR_NOT_SUPPORTED;
+    struct errand errand = fence_among(members, member_count, context);
+    errand.done = done;
+    buffer_add(&errand.gather.signature, " meeting");
     return queue(&errand);
 }
 
@@ -107,6 +133,77 @@ static pmix_status_t on_abort(const pmix_proc_t *caller, void *object, int statu
     return queue(&errand);
 }
 
+/* A value travels as the byte of its type, and its contents. */
+static void encode_value(const pmix_value_t *value, struct buffer *out)
+{
+    buffer_add_char(out, (char)value->type);
+    if (value->type == PMIX_STRING)
+        buffer_add(out, string_or(value->data.string, ""));
+    else
+        buffer_append(out, value->data.bo.bytes, value->data.bo.size);
+}
+
+static pmix_value_t decode_value(const struct buffer *encoded)
+{
+    if (encoded->data[0] == PMIX_STRING)
+        return (pmix_value_t){ PMIX_STRING, .data.string = encoded->data + 1 };
+    return (pmix_value_t){ PMIX_BYTE_OBJECT, .data.bo = { encoded->data + 1, encoded->length - 1 } };
+}
+
+/* MPI libraries publish one text or run of bytes at a time. The other entries are directives. */
+static pmix_status_t on_publish(const pmix_proc_t *caller, const pmix_info_t info[], size_t info_count,
+                                pmix_op_cbfunc_t done, void *context)
+{
+    struct errand errand = { ERRAND_NAME, .name.action = NAME_PUBLISH, .done = done, .context = context };
+    const pmix_info_t *published = NULL;
+    for (const pmix_info_t *entry = info; entry < info + info_count; entry++) {
+        if (string_equal(entry->key, PMIX_PERSISTENCE))
+            errand.name.once = entry->value.data.persist == PMIX_PERSIST_FIRST_READ;
+        if (string_after(entry->key, "pmix."))
+            continue;
+        if (published || (entry->value.type != PMIX_STRING && entry->value.type != PMIX_BYTE_OBJECT))
+            return PMIX_ERR_NOT_SUPPORTED;
+        published = entry;
+    }
+    if (!published)
+        return PMIX_ERR_BAD_PARAM;
+    errand.name.name = string_copy(published->key);
+    encode_value(&published->value, &errand.name.value);
+    return queue(&errand);
+}
+
+static pmix_status_t ask_about_name(char **keys, struct errand errand)
+{
+    if (!keys || !keys[0] || keys[1])
+        return PMIX_ERR_NOT_SUPPORTED;
+    errand.name.name = string_copy(keys[0]);
+    return queue(&errand);
+}
+
+static pmix_status_t on_look_up(const pmix_proc_t *caller, char **keys, const pmix_info_t info[], size_t info_count,
+                                pmix_lookup_cbfunc_t found, void *context)
+{
+    enum mpi_name_action action = NAME_LOOK_UP;
+    for (size_t index = 0; index < info_count; index++)
+        action = string_equal(info[index].key, PMIX_WAIT) ? NAME_AWAIT : action;
+    return ask_about_name(keys,
+                          (struct errand){ ERRAND_NAME, .name.action = action, .found = found, .context = context });
+}
+
+static pmix_status_t on_withdraw(const pmix_proc_t *caller, char **keys, const pmix_info_t info[], size_t info_count,
+                                 pmix_op_cbfunc_t done, void *context)
+{
+    return ask_about_name(
+        keys, (struct errand){ ERRAND_NAME, .name.action = NAME_WITHDRAW, .done = done, .context = context });
+}
+
+static pmix_status_t on_spawn(const pmix_proc_t *caller, const pmix_info_t info[], size_t info_count,
+                              const pmix_app_t programs[], size_t program_count, pmix_spawn_cbfunc_t spawned,
+                              void *context)
+{
+    return queue(&(struct errand){ ERRAND_SPAWN, .rank = caller->rank, .spawned = spawned, .context = context });
+}
+
 static pmix_status_t on_coming_or_going(const pmix_proc_t *client, void *object, pmix_op_cbfunc_t done, void *context)
 {
     return PMIX_OPERATION_SUCCEEDED;
@@ -118,7 +215,32 @@ static void errand_free(void *context)
 {
     struct errand *errand = context;
     mpi_gather_clear(&errand->gather);
+    mpi_name_clear(&errand->name);
     free(errand);
+}
+
+static pmix_proc_t process_of(uint32_t rank)
+{
+    pmix_proc_t process = { .rank = rank };
+    snprintf(process.nspace, sizeof process.nspace, "%s", server.world->name);
+    return process;
+}
+
+static void on_done(void *context, struct buffer *data)
+{
+    struct errand *errand = context;
+    bool publishes = errand->name.action == NAME_PUBLISH;
+    pmix_status_t status = data                          ? PMIX_SUCCESS
+                           : errand->kind != ERRAND_NAME ? PMIX_ERR_UNREACH
+                           : publishes                   ? PMIX_EXISTS
+                                                         : PMIX_ERR_NOT_FOUND;
+    pmix_pdata_t entry = { process_of(0), .value = data && data->length ? decode_value(data) : (pmix_value_t){ 0 } };
+    snprintf(entry.key, sizeof entry.key, "%s", string_or(errand->name.name, ""));
+    if (errand->found)
+        errand->found(status, data ? &entry : NULL, data ? 1 : 0, errand->context);
+    else
+        errand->done(status, errand->context);
+    errand_free(errand);
 }
 
 static void on_answered(void *context, struct buffer *data)
@@ -136,13 +258,20 @@ static void carry_out(struct errand *errand)
 {
     switch (errand->kind) {
     case ERRAND_FENCE:
-        mpi_service_call(server.service, &message_mpi_gather, &errand->gather, on_answered, errand);
+        mpi_service_gather(server.service, &errand->gather, errand->deliver ? on_answered : on_done, errand);
+        return;
+    case ERRAND_NAME:
+        mpi_service_call(server.service, &message_mpi_name, &errand->name, on_done, errand);
         return;
     case ERRAND_FETCH:
         mpi_service_call(server.service, &message_mpi_fetch, &(struct mpi_fetch){ errand->rank }, on_answered, errand);
         return;
     case ERRAND_ANSWER:
         mpi_service_answer(server.service, errand->call, errand->status == PMIX_SUCCESS ? &errand->gather.data : NULL);
+        break;
+    case ERRAND_SPAWN:
+        mpi_service_refuse_spawn(server.service, errand->rank);
+        errand->spawned(PMIX_ERR_NOT_SUPPORTED, NULL, errand->context);
         break;
     case ERRAND_ABORT:
         mpi_service_abort(server.service, errand->rank, errand->status, errand->gather.data.data);
@@ -158,13 +287,6 @@ static void on_wake(uv_async_t *wake)
     pthread_mutex_unlock(&server.lock);
     VECTOR_EACH (struct errand, errand, &errands)
         carry_out(errand);
-}
-
-static pmix_proc_t process_of(uint32_t rank)
-{
-    pmix_proc_t process = { .rank = rank };
-    snprintf(process.nspace, sizeof process.nspace, "%s", server.world->name);
-    return process;
 }
 
 static void fetch(struct mpi_service *service, uint32_t rank, uint32_t call)
@@ -302,7 +424,13 @@ static pmix_status_t start_library(const struct stepd *stepd)
                                            .client_finalized = on_coming_or_going,
                                            .abort = on_abort,
                                            .fence_nb = on_fence,
-                                           .direct_modex = on_fetch };
+                                           .direct_modex = on_fetch,
+                                           .publish = on_publish,
+                                           .lookup = on_look_up,
+                                           .unpublish = on_withdraw,
+                                           .spawn = on_spawn,
+                                           .connect = on_meeting,
+                                           .disconnect = on_meeting };
     /* Both ends must choose alike, so the library gets the user's settings for it. */
     VECTOR_EACH (char, assignment, &stepd->launch.context.environment)
         if (string_after(assignment, "PMIX_MCA_"))

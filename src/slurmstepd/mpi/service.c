@@ -5,18 +5,33 @@
 struct call {
     mpi_answered *answered;
     void *context;
+    bool in_pieces; /* its answer may be */
 };
+
+static void take_answer(struct mpi_service *service, const struct message *message)
+{
+    AUTO(memory) struct call *call = map_remove(&service->calls, message->call);
+    AUTO(mpi_data_value) struct mpi_data reply = { 0 };
+    if (!call)
+        return;
+    if (message_get_reply(message, &message_mpi_gather, &reply, NULL) < 0) {
+        call->answered(call->context, NULL);
+        return;
+    }
+    AUTO(buffer) struct buffer whole = call->in_pieces ? STEAL(service->pieces) : (struct buffer){ 0 };
+    buffer_append(&whole, reply.data.data, reply.data.length);
+    call->answered(call->context, &whole);
+}
 
 static void on_message(void *context, struct link *link, const struct message *message)
 {
     struct mpi_service *service = context;
+    AUTO(mpi_data_value) struct mpi_data piece = { 0 };
     struct mpi_fetch fetch = { 0 };
     if (message_is_answer(message)) {
-        AUTO(memory) struct call *call = map_remove(&service->calls, message->call);
-        AUTO(mpi_data_value) struct mpi_data reply = { 0 };
-        if (call)
-            call->answered(call->context,
-                           message_get_reply(message, &message_mpi_gather, &reply, NULL) < 0 ? NULL : &reply.data);
+        take_answer(service, message);
+    } else if (message_get(message, &message_mpi_piece, &piece, NULL) == 0) {
+        buffer_append(&service->pieces, piece.data.data, piece.data.length);
     } else if (service->protocol->fetch && message_get(message, &message_mpi_fetch, &fetch, NULL) == 0) {
         service->protocol->fetch(service, fetch.rank, message->call);
     } else {
@@ -49,8 +64,24 @@ void mpi_service_call(struct mpi_service *service, const struct message_type *ty
         return;
     }
     map_put(&service->calls, ++service->last_call,
-            memory_copy(&(struct call){ answered, context }, sizeof(struct call)));
+            memory_copy(&(struct call){ answered, context, type != &message_mpi_name }, sizeof(struct call)));
     link_call(service->hub, type, service->last_call, request);
+}
+
+/* Returns the rest, which it borrows. */
+static struct buffer send_pieces(struct mpi_service *service, const struct buffer *data)
+{
+    struct buffer rest = { data->data, data->length };
+    for (; service->hub && rest.length > MPI_PIECE_SIZE; rest.data += MPI_PIECE_SIZE, rest.length -= MPI_PIECE_SIZE)
+        link_send(service->hub, &message_mpi_piece, &(struct mpi_data){ { rest.data, MPI_PIECE_SIZE } });
+    return rest;
+}
+
+void mpi_service_gather(struct mpi_service *service, const struct mpi_gather *gather, mpi_answered *answered,
+                        void *context)
+{
+    struct mpi_gather last = { gather->signature, gather->node_count, send_pieces(service, &gather->data) };
+    mpi_service_call(service, &message_mpi_gather, &last, answered, context);
 }
 
 void mpi_service_answer(struct mpi_service *service, uint32_t call, const struct buffer *data)
@@ -58,7 +89,7 @@ void mpi_service_answer(struct mpi_service *service, uint32_t call, const struct
     struct error err;
     error_set(&err, ERROR_NOT_FOUND, NULL, "the rank has published nothing");
     if (service->hub && data)
-        link_reply(service->hub, &message_mpi_fetch, call, &(struct mpi_data){ *data });
+        link_reply(service->hub, &message_mpi_fetch, call, &(struct mpi_data){ send_pieces(service, data) });
     else if (service->hub)
         link_fail(service->hub, call, &err);
 }
@@ -67,4 +98,14 @@ void mpi_service_abort(struct mpi_service *service, uint32_t rank, int code, con
 {
     if (service->hub)
         link_send(service->hub, &message_mpi_abort, &(struct mpi_abort){ rank, code, (char *)text });
+}
+
+void mpi_service_refuse_spawn(struct mpi_service *service, uint32_t rank)
+{
+    AUTO(memory)
+    char *text = string_format("task %u called MPI_Comm_spawn, which srun does not support: start the program with "
+                               "mpirun or mpiexec inside the job",
+                               rank);
+    if (service->hub)
+        link_send(service->hub, &message_task_notice, &(struct task_notice){ text });
 }

@@ -11,6 +11,7 @@ struct mpi_service {
     const struct numbers *sockets; /* PMI's, by local id */
     const struct mpi_protocol *protocol;
     struct link *hub;
+    struct buffer pieces; /* of the next answer to a gather or a fetch */
     struct map calls;
     uint32_t last_call;
 };
@@ -31,8 +32,12 @@ void mpi_service_connect(struct mpi_service *service, const struct mpi_protocol 
 /* `data` is NULL if the call has failed. It may be stolen. */
 typedef void mpi_answered(void *context, struct buffer *data);
 
-/* message_mpi_gather or message_mpi_fetch. */
+void mpi_service_gather(struct mpi_service *service, const struct mpi_gather *gather, mpi_answered *answered,
+                        void *context);
+/* message_mpi_fetch or message_mpi_name. */
 void mpi_service_call(struct mpi_service *service, const struct message_type *type, const void *request,
                       mpi_answered *answered, void *context);
 void mpi_service_answer(struct mpi_service *service, uint32_t call, const struct buffer *data); /* NULL to fail it */
 void mpi_service_abort(struct mpi_service *service, uint32_t rank, int code, const char *text);
+/* Tells the user that a rank has asked for new processes, and what to do instead. */
+void mpi_service_refuse_spawn(struct mpi_service *service, uint32_t rank);
