@@ -130,6 +130,7 @@ static int prepare_confinement(const struct node_setup *setup, struct error *err
     slurmd.cgroup_settings = STEAL(settings);
     free(slurmd.cgroup_home);
     slurmd.cgroup_home = home;
+    step_starter_retire(&slurmd);
     return specialization_apply(&slurmd, setup, err);
 }
 
@@ -248,6 +249,7 @@ int main(int argc, char **argv)
     if (start(&err) < 0)
         log_fatal_failure(&err);
     uv_run(slurmd.loop, UV_RUN_DEFAULT);
+    step_starter_stop(&slurmd);
     cgroup_leave_node(slurmd.cgroup_home);
     daemon_finish();
     _exit(0); /* a worker may be waiting for a name server */

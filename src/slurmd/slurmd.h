@@ -46,6 +46,7 @@ struct slurmd {
     struct worker *worker; /* MUNGE and the name service, for the link to the controller */
     struct node_setup *setup;
     char *stepd_path;
+    struct step_starter *starter;
     struct vector cgroup_settings;
     char *cgroup_home;
     bool specialized; /* it is bound to some of the cores */
@@ -102,6 +103,15 @@ struct vector node_programs_environment(const struct slurmd *slurmd);
 /* specialization.c */
 
 int specialization_apply(struct slurmd *slurmd, const struct node_setup *setup, struct error *err);
+
+/* step_starter.c */
+
+/* Has a slurmstepd started with these descriptors, in the order of stepd_messages.h. */
+int step_starter_start(struct slurmd *slurmd, struct step_key key, const int *descriptors, struct error *err);
+/* Later steps get a new starter, with the program as it is then and slurmd's cgroup and CPUs. */
+void step_starter_retire(struct slurmd *slurmd);
+/* Steps that it has yet to start stay unused claims, which the next slurmd has launched again. */
+void step_starter_stop(struct slurmd *slurmd);
 
 /* visitors.c */
 

@@ -4,7 +4,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
-#include "common/daemon/program.h"
 #include "slurmd/slurmd.h"
 
 #define LOCK_PATIENCE_MS 1000
@@ -83,7 +82,7 @@ static int write_start(const struct local_step *step, const struct identity *use
     AUTO(buffer) struct buffer encoded = { 0 };
     record_encode(&encoded, &stepd_start_type, &start, 0);
     AUTO(descriptor) int file = memfd_create("step", MFD_CLOEXEC);
-    if (file < 0 || descriptor_write(file, encoded.data, encoded.length) < 0 || lseek(file, 0, SEEK_SET) < 0)
+    if (file < 0 || descriptor_write(file, encoded.data, encoded.length) < 0)
         return error_system(err, "cannot hand the step to slurmstepd");
     return descriptor_take(&file);
 }
@@ -98,24 +97,8 @@ int machine_start_step(struct local_step *step, const struct identity *user, str
     AUTO(descriptor) int listener = claim < 0 ? -1 : spool_listen(slurmd->spool, &step->claim, err);
     AUTO(descriptor) int socket = listener < 0 ? -1 : spool_connect(slurmd->spool, &step->claim, err);
     AUTO(descriptor) int start = socket < 0 ? -1 : write_start(step, user, err);
-    if (start < 0)
+    if (start < 0 || step_starter_start(slurmd, step->claim.step.key, (int[]){ start, claim, listener }, err) < 0)
         return -1;
-
-    AUTO(buffer) struct buffer label = { 0 };
-    buffer_format(&label, "[%u.", step->claim.step.key.job_id);
-    step_id_format(&label, step->claim.step.key.step_id);
-    buffer_add(&label, "]");
-    const int descriptors[] = { -1,
-                                -1,
-                                daemon_logs_to_stderr() ? STDERR_FILENO : -1,
-                                [STEPD_DESCRIPTOR_START] = start,
-                                [STEPD_DESCRIPTOR_CLAIM] = claim,
-                                [STEPD_DESCRIPTOR_LISTENER] = listener };
-    pid_t pid =
-        program_spawn((char *[]){ slurmd->stepd_path, label.data, NULL }, environ, descriptors, LENGTH_OF(descriptors));
-    if (pid < 0)
-        return error_system(err, "cannot run %s", slurmd->stepd_path);
-    program_watch(slurmd->loop, pid, NULL, NULL);
     follow(step, descriptor_take(&socket));
     return 0;
 }

@@ -1,5 +1,4 @@
 /* slurmstepd's start and exit. stepd_messages.h has its contract with slurmd. */
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -11,6 +10,7 @@
 #include "slurmstepd/batch.h"
 #include "slurmstepd/control.h"
 #include "slurmstepd/life.h"
+#include "slurmstepd/starter.h"
 
 #define START_SIZE_MAX (4 * (size_t)MESSAGE_SIZE_MAX)
 
@@ -27,7 +27,7 @@ static int read_start(struct stepd *stepd, struct error *err)
     AUTO(descriptor) int file = STEPD_DESCRIPTOR_START;
     AUTO(buffer) struct buffer encoded = { 0 };
     if (lseek(file, 0, SEEK_SET) < 0 || descriptor_read(file, START_SIZE_MAX, &encoded) < 0)
-        return error_set(err, ERROR_INVALID, NULL, "slurmstepd is started by slurmd, not by hand");
+        return error_system(err, "cannot read the step from slurmd");
     if (record_decode(&stepd_start_type, &stepd->start, encoded.data, encoded.length, err) < 0)
         return -1;
     const struct step_launch *launch = &stepd->start.launch;
@@ -100,10 +100,9 @@ int main(int argc, char **argv)
     struct error err;
     if (argc > 1 && argv[1][0] == '-')
         command_line_parse_or_exit(&command, argc, argv, NULL, NULL, NULL);
+    starter_serve(argc, argv);
     if (read_start(stepd, &err) < 0)
         log_fatal_failure(&err);
-    fcntl(STEPD_DESCRIPTOR_CLAIM, F_SETFD, FD_CLOEXEC);
-    fcntl(STEPD_DESCRIPTOR_LISTENER, F_SETFD, FD_CLOEXEC);
     lock_memory(stepd->configuration->launch_parameters);
     stepd->loop = uv_default_loop();
     const struct job_needs *needs = stepd->job->needs;

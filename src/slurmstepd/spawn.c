@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/net/socket.h"
 #include "slurmstepd/life.h"
 #include "slurmstepd/output.h"
 #include "slurmstepd/task.h"
@@ -24,23 +25,9 @@ struct report {
     char failure[ERROR_TEXT_SIZE];
 };
 
-union descriptor_room {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
-};
-
-static void send_report(const struct stepd *stepd, struct report *report, int file)
+static void send_report(const struct stepd *stepd, const struct report *report, int file)
 {
-    union descriptor_room room = { 0 };
-    struct msghdr message = { .msg_iov = &(struct iovec){ report, sizeof *report }, .msg_iovlen = 1 };
-    if (file >= 0) {
-        message.msg_control = &room;
-        message.msg_controllen = sizeof room;
-        room.header =
-            (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS };
-        memcpy(CMSG_DATA(&room.header), &file, sizeof file);
-    }
-    sendmsg(stepd->spawner->theirs, &message, MSG_NOSIGNAL);
+    socket_send_descriptors(stepd->spawner->theirs, report, sizeof *report, &file, file >= 0, 0);
 }
 
 void spawn_report_file(const struct stepd *stepd, const struct task *task, int stream, int file)
@@ -60,20 +47,14 @@ void spawn_take_reports(struct stepd *stepd)
 {
     while (stepd->spawner) {
         struct report report;
-        union descriptor_room room = { 0 };
-        struct msghdr message = { .msg_iov = &(struct iovec){ &report, sizeof report },
-                                  .msg_iovlen = 1,
-                                  .msg_control = &room,
-                                  .msg_controllen = sizeof room };
-        if (recvmsg(stepd->spawner->ours, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) != sizeof report)
+        int file;
+        if (socket_receive_descriptors(stepd->spawner->ours, &report, sizeof report, &file, 1, MSG_DONTWAIT) !=
+            sizeof report)
             return;
-        if (report.outcome) {
+        if (report.outcome)
             life_fail(stepd, report.outcome, report.failure);
-        } else if (message.msg_controllen) {
-            int file;
-            memcpy(&file, CMSG_DATA(&room.header), sizeof file);
+        else if (file >= 0)
             output_adopt_file(stepd, &stepd->tasks[report.local_id], report.stream, file);
-        }
     }
 }
 

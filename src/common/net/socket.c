@@ -13,6 +13,7 @@
 #include "common/text/number.h"
 
 #define STREAM (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
+#define DESCRIPTORS_MAX 4
 #define BACKLOG 65535 /* the kernel lowers it to somaxconn */
 
 union address {
@@ -155,6 +156,47 @@ int socket_connect_local(int directory, const char *name, struct error *err)
     if (connection < 0 || connect(connection, &address.any, sizeof address.local) < 0)
         return error_system(err, "cannot connect to the socket %s", name);
     return descriptor_take(&connection);
+}
+
+union descriptor_room {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(DESCRIPTORS_MAX * sizeof(int))];
+};
+
+int socket_send_descriptors(int socket, const void *bytes, size_t length, const int *descriptors, size_t count,
+                            int flags)
+{
+    assert(count <= DESCRIPTORS_MAX);
+    union descriptor_room room = { 0 };
+    struct msghdr message = { .msg_iov = &(struct iovec){ (void *)bytes, length }, .msg_iovlen = 1 };
+    if (count) {
+        message.msg_control = &room;
+        message.msg_controllen = CMSG_SPACE(count * sizeof(int));
+        room.header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(count * sizeof(int)),
+                                        .cmsg_level = SOL_SOCKET,
+                                        .cmsg_type = SCM_RIGHTS };
+        memcpy(CMSG_DATA(&room.header), descriptors, count * sizeof(int));
+    }
+    return sendmsg(socket, &message, flags | MSG_NOSIGNAL) < 0 ? -1 : 0;
+}
+
+ssize_t socket_receive_descriptors(int socket, void *bytes, size_t size, int *descriptors, size_t count, int flags)
+{
+    assert(count <= DESCRIPTORS_MAX);
+    union descriptor_room room = { 0 };
+    struct msghdr message = { .msg_iov = &(struct iovec){ bytes, size },
+                              .msg_iovlen = 1,
+                              .msg_control = &room,
+                              .msg_controllen = CMSG_LEN(count * sizeof(int)) };
+    ssize_t got;
+    do
+        got = recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC);
+    while (got < 0 && errno == EINTR);
+    for (size_t index = 0; index < count; index++)
+        descriptors[index] = -1;
+    if (got >= 0 && room.header.cmsg_len > CMSG_LEN(0) && room.header.cmsg_type == SCM_RIGHTS)
+        memcpy(descriptors, CMSG_DATA(&room.header), room.header.cmsg_len - CMSG_LEN(0));
+    return got;
 }
 
 uint32_t socket_local_port(int socket)

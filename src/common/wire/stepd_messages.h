@@ -12,11 +12,16 @@
 
 #include "common/wire/node_messages.h"
 
-/* What slurmstepd inherits. */
+/* slurmd runs the program once, as the starter, with a packet socket. Each packet holds a step's label, and comes with
+ * the descriptors of the slurmstepd to be forked for it. */
+#define STARTER_DESCRIPTOR_CHANNEL 3
+#define STARTER_LABEL_SIZE 48
+
 enum {
     STEPD_DESCRIPTOR_START = 3,    /* a memory file: the encoded stepd_start */
     STEPD_DESCRIPTOR_CLAIM = 4,    /* locked, and open for appending */
     STEPD_DESCRIPTOR_LISTENER = 5, /* a Unix socket in a directory that only slurmd's user can enter */
+    STEPD_DESCRIPTOR_COUNT = 3,
 };
 
 struct stepd_start {

@@ -1,0 +1,77 @@
+/* slurmd's end of the process that forks each slurmstepd. */
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/daemon/program.h"
+#include "common/net/socket.h"
+#include "slurmd/slurmd.h"
+
+struct step_starter {
+    struct slurmd *slurmd;
+    pid_t pid;
+    int channel;
+};
+
+void step_starter_retire(struct slurmd *slurmd)
+{
+    if (slurmd->starter)
+        descriptor_cleanup(&STEAL(slurmd->starter)->channel);
+}
+
+void step_starter_stop(struct slurmd *slurmd)
+{
+    if (slurmd->starter && kill(slurmd->starter->pid, SIGKILL) == 0)
+        waitpid(slurmd->starter->pid, NULL, 0);
+}
+
+static void on_exited(void *context, int status)
+{
+    AUTO(memory) struct step_starter *starter = context;
+    if (starter->slurmd->starter == starter)
+        step_starter_retire(starter->slurmd);
+}
+
+static int replace_starter(struct slurmd *slurmd, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_system(err, "cannot make a socket");
+    AUTO(descriptor) int ours = ends[0];
+    AUTO(descriptor) int theirs = ends[1];
+    AUTO(memory) char *room_for_title = string_format("%*s", STARTER_LABEL_SIZE, "");
+    const int descriptors[] = { -1, -1,
+                                daemon_logs_to_stderr() ? STDERR_FILENO : -1, [STARTER_DESCRIPTOR_CHANNEL] = theirs };
+    pid_t pid = program_spawn((char *[]){ slurmd->stepd_path, room_for_title, NULL }, environ, descriptors,
+                              LENGTH_OF(descriptors));
+    if (pid < 0)
+        return error_system(err, "cannot run %s", slurmd->stepd_path);
+    step_starter_retire(slurmd);
+    slurmd->starter =
+        memory_copy(&(struct step_starter){ slurmd, pid, descriptor_take(&ours) }, sizeof *slurmd->starter);
+    program_watch(slurmd->loop, pid, on_exited, slurmd->starter);
+    return 0;
+}
+
+static bool send_step(const struct slurmd *slurmd, const struct buffer *label, const int *descriptors)
+{
+    return slurmd->starter && socket_send_descriptors(slurmd->starter->channel, label->data, label->length, descriptors,
+                                                      STEPD_DESCRIPTOR_COUNT, MSG_DONTWAIT) == 0;
+}
+
+int step_starter_start(struct slurmd *slurmd, struct step_key key, const int *descriptors, struct error *err)
+{
+    AUTO(buffer) struct buffer label = { 0 };
+    buffer_format(&label, "[%u.", key.job_id);
+    step_id_format(&label, key.step_id);
+    buffer_add(&label, "]");
+    if (send_step(slurmd, &label, descriptors))
+        return 0;
+    /* There is none yet, or it has died, or it is far behind. */
+    if (replace_starter(slurmd, err) < 0)
+        return -1;
+    return send_step(slurmd, &label, descriptors) ? 0
+                                                  : error_system(err, "cannot hand the step to %s", slurmd->stepd_path);
+}

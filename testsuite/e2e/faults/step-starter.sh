@@ -1,0 +1,18 @@
+# slurmd replaces the process that forks its slurmstepds when that dies, and running steps do not notice.
+starter() { pgrep -P "$(cat /run/rig/pid/cpu-01)" -x step-starter; }
+mkfifo go
+as-user user1 sbatch -Q -w cpu-01 -o first --wrap 'echo $(ps -o args= $PPID); read -r line </run/rig/work/go'
+await "slurmstepd: [1.batch]" cat first
+kill -KILL "$(starter)"
+await "" starter
+as-user user1 srun -w cpu-01 echo "a later step runs"
+echo >go
+await COMPLETED squeue -h -t all -j 1 -o %T
+sinfo -h -p main -n cpu-01 -o %E
+echo "-- it leaves with slurmd"
+pid=$(starter)
+daemon crash cpu-01
+await "" ps -o comm= "$pid"
+echo "-- by hand"
+slurmstepd 3<&-
+echo "status $?"
