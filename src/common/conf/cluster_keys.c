@@ -59,7 +59,7 @@ static const struct key keys[] = {
 
     /* The controller */
     ROW("SlurmctldParameters", KEY_STRING, controller_parameters,
-        .items = "allow_user_reboot,allow_user_triggers,automatic_partitions,enable_configless,"
+        .items = "allow_user_reboot,allow_user_triggers,automatic_partitions,enable_configless,fetch_configuration,"
                  "idle_on_node_suspend,node_reg_mem_percent,rl_bucket_size,rl_refill_period,rl_refill_rate"),
     ROW("SlurmctldTimeout", KEY_NUMBER, controller_timeout_seconds, .initial = "120", .unit = "sec"),
     ROW("SlurmctldPrimaryOnProg", KEY_STRING, primary_on_program),

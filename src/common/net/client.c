@@ -12,7 +12,8 @@ struct configuration *client_load_configuration(void)
     struct error err = { 0 };
     AUTO(memory) char *path = configuration_locate(NULL, &err);
     struct configuration *configuration =
-        path ? configuration_load(path, CONFIGURATION_SETTINGS, &err) : configless_load_for_command(&err);
+        path ? configless_follow(configuration_load(path, CONFIGURATION_SETTINGS, &err), CONFIGURATION_SETTINGS, &err)
+             : configless_load_for_command(&err);
     if (!configuration)
         log_fatal_failure(&err);
     return configuration;

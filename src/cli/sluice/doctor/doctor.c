@@ -5,6 +5,7 @@
 #include "cli/sluice/doctor/checkup.h"
 #include "cli/sluice/subcommand.h"
 #include "common/base/clock.h"
+#include "common/net/configless.h"
 #include "common/node/cgroup_conf.h"
 #include "common/text/command_line.h"
 #include "slurmctld/core/controller.h"
@@ -117,7 +118,8 @@ static void examine(struct checkup *checkup, const struct options *options)
     struct error err = { 0 };
     AUTO(memory) char *path = configuration_locate(options->path, &err);
     AUTO(configuration)
-    struct configuration *configuration = path ? configuration_load(path, CONFIGURATION_WHOLE, &err) : NULL;
+    struct configuration *configuration =
+        path ? configless_follow(configuration_load(path, CONFIGURATION_WHOLE, &err), CONFIGURATION_WHOLE, &err) : NULL;
     if (!configuration) {
         report_failure(checkup, &err);
         return;
