@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/base/base.h"
+#include "common/model/grant.h"
 
 #define YEAR_MINUTES (365 * 24 * 60) /* what a job without a time limit is taken to need */
 
@@ -12,6 +13,7 @@ enum quantity {
     QUANTITY_NONE,
     QUANTITY_RUNNING_JOBS,
     QUANTITY_SUBMITTED_JOBS,
+    QUANTITY_ACCRUING_JOBS,
     QUANTITY_TIME_LIMIT,
     QUANTITY_WALL_BUDGET,
     QUANTITY_BUDGET, /* from here on, in TRES */
@@ -42,6 +44,9 @@ static const struct rule {
 } rules[LIMIT_KIND_COUNT] = {
     [LIMIT_GROUP_JOBS] = { QUANTITY_RUNNING_JOBS, { "QOSGrpJobsLimit" }, { "AssocGrpJobsLimit" } },
     [LIMIT_GROUP_SUBMITTED] = { QUANTITY_SUBMITTED_JOBS, { "QOSGrpSubmitJobsLimit" }, { "AssocGrpSubmitJobsLimit" } },
+    [LIMIT_GROUP_ACCRUING] = { QUANTITY_ACCRUING_JOBS },
+    [LIMIT_USER_ACCRUING] = { QUANTITY_ACCRUING_JOBS },
+    [LIMIT_ACCOUNT_ACCRUING] = { QUANTITY_ACCRUING_JOBS },
     [LIMIT_GROUP_WALL] = { QUANTITY_WALL_BUDGET, { "QOSGrpWallLimit" }, { "AssocGrpWallLimit" } },
     [LIMIT_GROUP_TRES] = { QUANTITY_HELD,
         BY_TRES("QOSGrpCpuLimit", "QOSGrpMemLimit", "QOSGrpNodeLimit", "QOSGrp", ""),
@@ -94,6 +99,8 @@ static const struct tally *tally_for(const struct limit_holder *holder, enum lim
 static bool applies(enum quantity quantity, enum limit_occasion occasion)
 {
     bool is_budget = quantity == QUANTITY_BUDGET || quantity == QUANTITY_WALL_BUDGET;
+    if (quantity == QUANTITY_ACCRUING_JOBS || occasion == LIMITS_ON_ACCRUAL)
+        return quantity == QUANTITY_ACCRUING_JOBS && occasion == LIMITS_ON_ACCRUAL;
     if (quantity == QUANTITY_NONE || occasion == LIMITS_WHILE_RUNNING)
         return is_budget;
     if (quantity == QUANTITY_SUBMITTED_JOBS)
@@ -103,13 +110,28 @@ static bool applies(enum quantity quantity, enum limit_occasion occasion)
 }
 
 static struct reckoning reckon_budget(const struct tally *tally, const char *name, const struct limit_demand *demand,
-                                      double minutes)
+                                      double minutes, double most)
 {
     const double one_second = 1.0 / 60;
     double used = tally_used_seconds(tally, name, demand->now) / 60;
     if (demand->safe)
         return (struct reckoning){ used + tally_promised_seconds(tally, name, demand->now) / 60, minutes };
+    if (demand->occasion == LIMITS_ON_STRICT_SUBMISSION && minutes > most)
+        return (struct reckoning){ 0, minutes };
     return (struct reckoning){ used, fmin(minutes, one_second) };
+}
+
+/* A node counts once. Until the job's are chosen, it is taken to need as few others as can be. */
+static struct reckoning reckon_nodes(const struct tally *tally, const struct limit_demand *demand, double size)
+{
+    if (demand->occasion == LIMITS_ON_STRICT_SUBMISSION)
+        return (struct reckoning){ 0, size };
+    if (!demand->grants)
+        return (struct reckoning){ tally->nodes.count, fmax(size - tally->nodes.count, 0) };
+    struct reckoning reckoning = { tally->nodes.count };
+    VECTOR_EACH (const struct grant, grant, demand->grants)
+        reckoning.asked += !tally_holds_node(tally, grant->node);
+    return reckoning;
 }
 
 static struct reckoning reckon(const struct tally *tally, const struct limit *limit, const struct limit_demand *demand)
@@ -121,12 +143,16 @@ static struct reckoning reckon(const struct tally *tally, const struct limit *li
         return (struct reckoning){ tally->running, 1 };
     case QUANTITY_SUBMITTED_JOBS:
         return (struct reckoning){ tally->submitted, demand->added_jobs };
+    case QUANTITY_ACCRUING_JOBS:
+        return (struct reckoning){ tally->accruing, 1 };
     case QUANTITY_TIME_LIMIT:
         return (struct reckoning){ 0, demand->time_limit_minutes };
     case QUANTITY_WALL_BUDGET:
     case QUANTITY_BUDGET:
-        return reckon_budget(tally, string_or(limit->tres, TALLY_WALL), demand, minutes);
+        return reckon_budget(tally, string_or(limit->tres, TALLY_WALL), demand, minutes, (double)limit->value);
     case QUANTITY_HELD:
+        if (string_equal(limit->tres, "node"))
+            return reckon_nodes(tally, demand, size);
         return (struct reckoning){ (double)tally_held(tally, limit->tres), size };
     case QUANTITY_RUN_MINUTES:
         return (struct reckoning){ tally_promised_seconds(tally, limit->tres, demand->now) / 60, minutes };
@@ -190,6 +216,8 @@ static void explain(const struct limit_holder *holder, const struct limit *limit
     else
         buffer_format(&text, ", and the job asks for %.0f%s.", reckoning.asked, unit);
     block->reason = reason_for(holder, limit);
+    block->counted_nodes =
+        quantity == QUANTITY_HELD && string_equal(limit->tres, "node") ? tally_for(holder, limit->kind) : NULL;
     snprintf(block->explanation, sizeof block->explanation, "%s", text.data);
 }
 
@@ -229,10 +257,11 @@ bool limits_block(const struct limit_holder *holders, size_t holder_count, const
     return false;
 }
 
-uint64_t limits_in_force(const struct limit_holder *holders, size_t holder_count, enum limit_kind kind)
+uint64_t limits_in_force(const struct limit_holder *holders, size_t holder_count, enum limit_kind kind,
+                         const char *tres)
 {
     for (size_t index = 0; index < holder_count; index++) {
-        const struct limit *limit = limits_find(holders[index].limits, kind, NULL);
+        const struct limit *limit = limits_find(holders[index].limits, kind, tres);
         if (limit)
             return limit->value;
     }

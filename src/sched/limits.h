@@ -24,13 +24,15 @@ enum limit_occasion {
     LIMITS_ON_STRICT_SUBMISSION, /* DenyOnLimit: also what the job would exceed all by itself */
     LIMITS_ON_START,
     LIMITS_WHILE_RUNNING, /* only budgets that are used up */
+    LIMITS_ON_ACCRUAL,    /* only the numbers of jobs that gain priority by age */
 };
 
 struct limit_demand {
     enum limit_occasion occasion;
     int64_t now;
-    uint32_t added_jobs;       /* on submission */
-    const struct vector *tres; /* of struct tres, with billing */
+    uint32_t added_jobs;         /* on submission */
+    const struct vector *tres;   /* of struct tres, with billing */
+    const struct vector *grants; /* of struct grant; NULL until its nodes are chosen */
     uint32_t time_limit_minutes;
     double usage_factor;
     double limit_factor; /* scales the TRES limits of associations; 0 for none */
@@ -38,11 +40,13 @@ struct limit_demand {
 };
 
 struct limit_block {
-    const char *reason;    /* "QOSMaxJobsPerUserLimit"; lives for ever */
-    char explanation[256]; /* a sentence with the limit and the usage, for `sluice why` */
+    const char *reason;                /* "QOSMaxJobsPerUserLimit"; lives for ever */
+    char explanation[256];             /* a sentence with the limit and the usage, for `sluice why` */
+    const struct tally *counted_nodes; /* of a limit on the nodes of several jobs; otherwise NULL */
 };
 
 bool limits_block(const struct limit_holder *holders, size_t holder_count, const struct limit_demand *demand,
                   struct limit_block *ret_block);
-/* The value that decides, or UNLIMITED64. Not for group limits. */
-uint64_t limits_in_force(const struct limit_holder *holders, size_t holder_count, enum limit_kind kind);
+/* The value of the first holder that sets the limit, or UNLIMITED64. */
+uint64_t limits_in_force(const struct limit_holder *holders, size_t holder_count, enum limit_kind kind,
+                         const char *tres);

@@ -71,6 +71,31 @@ static void count(struct gauge *gauge, uint64_t amount, const struct holding_ter
     gauge->rate_until = gauge->held ? gauge->rate_until + rate * (double)terms->end_time : 0;
 }
 
+struct node_use {
+    uint32_t job_count;
+    char name[];
+};
+
+static void count_node(struct tally *tally, const char *name, int sign)
+{
+    struct node_use *use = map_get_text(&tally->nodes, name);
+    if (!use) {
+        use = memory_zeroed(1, sizeof *use + strlen(name) + 1);
+        memcpy(use->name, name, strlen(name) + 1);
+        map_put_text(&tally->nodes, use->name, use);
+    }
+    use->job_count += (uint32_t)sign;
+    if (!use->job_count)
+        free(map_remove_text(&tally->nodes, name));
+    if (!tally->nodes.count)
+        map_cleanup(&tally->nodes);
+}
+
+bool tally_holds_node(const struct tally *tally, const char *name)
+{
+    return map_get_text(&tally->nodes, name) != NULL;
+}
+
 static void count_job(struct tally *tally, const struct holding_terms *terms, int sign, int64_t now)
 {
     tally_advance(tally, now);
@@ -78,6 +103,8 @@ static void count_job(struct tally *tally, const struct holding_terms *terms, in
     count(tally_gauge(tally, TALLY_WALL), 1, terms, sign);
     VECTOR_EACH (const struct tres, tres, &terms->tres)
         count(tally_gauge(tally, tres->name), tres->count, terms, sign);
+    VECTOR_EACH (const char, node, &terms->nodes)
+        count_node(tally, node, sign);
 }
 
 void tally_hold(struct tally *tally, const struct holding_terms *terms, int64_t now)
@@ -93,7 +120,10 @@ void tally_release(struct tally *tally, const struct holding_terms *terms, int64
 void tally_forget_jobs(struct tally *tally, int64_t now)
 {
     tally_advance(tally, now);
-    tally->running = tally->submitted = 0;
+    tally->running = tally->submitted = tally->accruing = 0;
+    MAP_EACH (struct node_use, use, &tally->nodes)
+        free(use);
+    map_cleanup(&tally->nodes);
     VECTOR_EACH (struct gauge, gauge, &tally->gauges)
         *gauge = (struct gauge){ gauge->name, gauge->used, gauge->imported };
 }

@@ -44,7 +44,7 @@ static int try_edits(struct task *task, struct draft *draft, struct error *err)
         return -1;
     draft_items(draft, &task->items);
     report->text = buffer_take(&draft->report);
-    report->warnings = strings_join(&draft->warnings, "\n");
+
     report->change_count = task->items.count;
     VECTOR_EACH (const struct edit, edit, &request->edits)
         if (task->items.count)

@@ -40,16 +40,6 @@ int get_entities(struct call *call, struct error *err)
     return result;
 }
 
-static int apply_edits(struct call *call, const struct edit_request *request, struct edit_report *report,
-                       struct error *err)
-{
-    if (database_call(&call->database, &message_edit, request, report, err) < 0)
-        return -1;
-    if (report->warnings)
-        call_warn(call, "%s", report->warnings);
-    return 0;
-}
-
 static struct edit *add_edit(struct edit_request *request, enum edit_action action, enum entity entity)
 {
     struct edit *edit = memory_copy(&(struct edit){ action, entity }, sizeof *edit);
@@ -63,7 +53,7 @@ int delete_entity(struct call *call, struct error *err)
     settings_add(&add_edit(&request, EDIT_DELETE, entity_of(call))->conditions, "Name", call->parameter);
     AUTO(edit_report_value) struct edit_report report = { 0 };
     document_put_array(&call->answer.document, call->route->result.path);
-    if (apply_edits(call, &request, &report, err) < 0)
+    if (database_call(&call->database, &message_edit, &request, &report, err) < 0)
         return -1;
     if (report.change_count)
         document_text(&call->answer.document, call->parameter);
@@ -123,7 +113,7 @@ static int edit_each(struct call *call, enum edit_action action, struct error *e
         fill_edit(add_edit(&request, action, entity_of(call)), &settings);
     }
     AUTO(edit_report_value) struct edit_report report = { 0 };
-    return apply_edits(call, &request, &report, err);
+    return database_call(&call->database, &message_edit, &request, &report, err);
 }
 
 int put_entities(struct call *call, struct error *err)
@@ -145,7 +135,7 @@ int add_entities(struct call *call, struct error *err)
     if (input_to_settings(call, call->route->input, call->body, &settings, err) < 0)
         return -1;
     fill_edit(add_edit(&request, EDIT_ADD, entity_of(call)), &settings);
-    int result = apply_edits(call, &request, &report, err);
+    int result = database_call(&call->database, &message_edit, &request, &report, err);
     document_put_text(&call->answer.document, call->route->result.path, report.text);
     return result;
 }
@@ -186,7 +176,7 @@ int delete_associations(struct call *call, struct error *err)
         return error_set(err, ERROR_INVALID, "Narrow the filter, or use the path associations.",
                          "%u associations match", removed.count);
     AUTO(edit_report_value) struct edit_report report = { 0 };
-    if (removed.count && apply_edits(call, &request, &report, err) < 0)
+    if (removed.count && database_call(&call->database, &message_edit, &request, &report, err) < 0)
         return -1;
     VECTOR_EACH (const char, line, &removed)
         document_text(&call->answer.document, line);
@@ -267,7 +257,7 @@ int delete_wckey(struct call *call, struct error *err)
     struct edit *edit = add_edit(&request, EDIT_MODIFY, ENTITY_USER);
     settings_add(&edit->conditions, "Name", wckey->user);
     settings_add(&edit->settings, "WCKeys-", wckey->name);
-    if (apply_edits(call, &request, &report, err) < 0)
+    if (database_call(&call->database, &message_edit, &request, &report, err) < 0)
         return -1;
     document_text(&call->answer.document, wckey->name);
     return 0;

@@ -45,27 +45,56 @@ static void add_tres(struct printer *printer, const char *label, const struct ve
     }
 }
 
-static void add_limits(struct printer *printer, const struct vector *limits, const struct consumption *used)
+/* "MaxJobs=4(1)", or without a limit, "MaxJobs=". */
+static void add_count_if_limited(struct printer *printer, const char *label, const struct vector *limits,
+                                 enum limit_kind kind, uint64_t used)
 {
-    static const struct {
-        const char *label;
-        enum limit_kind kind;
-    } per_job[] = { { "MaxTRESPJ", LIMIT_JOB_TRES },
-                    { "MaxTRESPN", LIMIT_JOB_TRES_PER_NODE },
-                    { "MaxTRESMinsPJ", LIMIT_JOB_TRES_MINUTES } };
-    buffer_add(&printer->text, printer->line_break);
+    if (limits_find(limits, kind, NULL))
+        add_count(printer, label, limits, kind, used);
+    else
+        buffer_format(&printer->text, "%s=", label);
+}
+
+static void add_limit(struct printer *printer, const char *before, const char *label, const struct vector *limits,
+                      enum limit_kind kind)
+{
+    const struct limit *plain = limits_find(limits, kind, NULL);
+    buffer_format(&printer->text, "%s%s=", before, label);
+    if (plain)
+        buffer_add_number(&printer->text, plain->value);
+    else
+        limits_format(&printer->text, limits, limit_name_of(kind));
+}
+
+static void add_limits(struct printer *printer, const struct vector *limits, const struct consumption *used,
+                       bool of_qos)
+{
+    const char *line_break = printer->line_break;
+    const struct limit *wall = limits_find(limits, LIMIT_GROUP_WALL, NULL);
+    buffer_add(&printer->text, line_break);
     add_count(printer, "GrpJobs", limits, LIMIT_GROUP_JOBS, used->running_jobs);
-    add_count(printer, " GrpSubmitJobs", limits, LIMIT_GROUP_SUBMITTED, used->submitted_jobs);
-    add_count(printer, " GrpWall", limits, LIMIT_GROUP_WALL, (uint64_t)used->wall_minutes);
+    add_count(printer, " GrpJobsAccrue", limits, LIMIT_GROUP_ACCRUING, used->accruing_jobs);
+    buffer_add(&printer->text, of_qos ? " " : line_break);
+    add_count(printer, "GrpSubmitJobs", limits, LIMIT_GROUP_SUBMITTED, used->submitted_jobs);
+    add_limit(printer, " ", "GrpWall", limits, LIMIT_GROUP_WALL);
+    buffer_format(&printer->text, "%s(%.2f)", wall ? "" : "N", used->wall_minutes);
     add_tres(printer, "GrpTRES", limits, LIMIT_GROUP_TRES, &used->held);
     add_tres(printer, "GrpTRESMins", limits, LIMIT_GROUP_TRES_MINUTES, &used->used_minutes);
     add_tres(printer, "GrpTRESRunMins", limits, LIMIT_GROUP_TRES_RUN_MINUTES, &used->run_minutes);
-    buffer_format(&printer->text, "%sMaxWallPJ=", printer->line_break);
-    if (limits_find(limits, LIMIT_JOB_WALL, NULL))
-        buffer_add_number(&printer->text, limits_find(limits, LIMIT_JOB_WALL, NULL)->value);
-    for (size_t index = 0; index < LENGTH_OF(per_job); index++) {
-        buffer_format(&printer->text, "%s%s=", printer->line_break, per_job[index].label);
-        limits_format(&printer->text, limits, limit_name_of(per_job[index].kind));
+    buffer_add(&printer->text, line_break);
+    if (!of_qos) {
+        add_count_if_limited(printer, "MaxJobs", limits, LIMIT_USER_JOBS, used->running_jobs);
+        add_count_if_limited(printer, " MaxJobsAccrue", limits, LIMIT_USER_ACCRUING, used->accruing_jobs);
+        add_count_if_limited(printer, " MaxSubmitJobs", limits, LIMIT_USER_SUBMITTED, used->submitted_jobs);
+    }
+    add_limit(printer, of_qos ? "" : " ", "MaxWallPJ", limits, LIMIT_JOB_WALL);
+    add_limit(printer, line_break, "MaxTRESPJ", limits, LIMIT_JOB_TRES);
+    add_limit(printer, line_break, "MaxTRESPN", limits, LIMIT_JOB_TRES_PER_NODE);
+    add_limit(printer, line_break, "MaxTRESMinsPJ", limits, LIMIT_JOB_TRES_MINUTES);
+    add_limit(printer, line_break, "MinPrioThresh", limits, LIMIT_PRIORITY_THRESHOLD);
+    if (of_qos) {
+        buffer_add_char(&printer->text, ' ');
+        add_limit(printer, line_break, "MinTRESPJ", limits, LIMIT_JOB_MIN_TRES);
     }
 }
 
@@ -85,20 +114,23 @@ static void add_association(struct printer *printer, const struct association_sh
     if (association->parent)
         buffer_format(out, "%s(%u)", association->parent, share->parent_id);
     buffer_format(out, " DefAssoc=%s", share->is_default ? "Yes" : "No");
-    add_limits(printer, &association->limits, &share->consumption);
-    buffer_add(out, printer->line_break);
-    add_count(printer, "MaxJobs", &association->limits, LIMIT_USER_JOBS, share->consumption.running_jobs);
-    add_count(printer, " MaxSubmitJobs", &association->limits, LIMIT_USER_SUBMITTED, share->consumption.submitted_jobs);
+    add_limits(printer, &association->limits, &share->consumption, false);
     buffer_add_char(out, '\n');
 }
 
 static void add_members(struct printer *printer, const struct qos *qos, const struct vector *members, bool are_users)
 {
     buffer_format(&printer->text, "%s%s Limits", printer->line_break, are_users ? "User" : "Account");
+    if (!members->count)
+        buffer_format(&printer->text, "%s    No %s", printer->line_break, are_users ? "Users" : "Accounts");
     VECTOR_EACH (const struct consumption, member, members) {
-        buffer_format(&printer->text, "%s  %s%s", printer->line_break, member->name, printer->line_break);
+        buffer_format(&printer->text, "%s  %s", printer->line_break, are_users ? "" : member->name);
+        add_user(&printer->text, are_users ? member->name : NULL);
+        buffer_add(&printer->text, printer->line_break);
         add_count(printer, are_users ? "    MaxJobsPU" : "    MaxJobsPA", &qos->limits,
                   are_users ? LIMIT_USER_JOBS : LIMIT_ACCOUNT_JOBS, member->running_jobs);
+        add_count(printer, are_users ? " MaxJobsAccruePU" : " MaxJobsAccruePA", &qos->limits,
+                  are_users ? LIMIT_USER_ACCRUING : LIMIT_ACCOUNT_ACCRUING, member->accruing_jobs);
         add_count(printer, are_users ? " MaxSubmitJobsPU" : " MaxSubmitJobsPA", &qos->limits,
                   are_users ? LIMIT_USER_SUBMITTED : LIMIT_ACCOUNT_SUBMITTED, member->submitted_jobs);
         add_tres(printer, are_users ? "    MaxTRESPU" : "    MaxTRESPA", &qos->limits,
@@ -111,7 +143,7 @@ static void add_qos(struct printer *printer, const struct qos_share *share)
     const struct qos *qos = &share->qos;
     buffer_format(&printer->text, "QOS=%s(%u)%sUsageRaw=%f", qos->name, qos->id, printer->line_break,
                   share->consumption.raw_usage);
-    add_limits(printer, &qos->limits, &share->consumption);
+    add_limits(printer, &qos->limits, &share->consumption, true);
     buffer_format(&printer->text, "%sPreemptMode=%s%sPriority=%u", printer->line_break,
                   string_or(qos->preempt_mode, "OFF"), printer->line_break, qos_priority(qos));
     add_members(printer, qos, &share->accounts, false);

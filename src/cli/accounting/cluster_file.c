@@ -150,7 +150,36 @@ static void add_list(struct buffer *out, const char *key, const struct vector *n
 
 static void add_limits(struct buffer *out, const struct vector *limits, bool of_qos)
 {
-    for (enum limit_kind kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
+    /* In Slurm's order, so that a dump from before a move can be compared with one from after it. */
+    static const enum limit_kind order[] = {
+        LIMIT_GROUP_TRES_MINUTES,
+        LIMIT_GROUP_TRES_RUN_MINUTES,
+        LIMIT_GROUP_TRES,
+        LIMIT_GROUP_JOBS,
+        LIMIT_GROUP_ACCRUING,
+        LIMIT_GROUP_SUBMITTED,
+        LIMIT_GROUP_WALL,
+        LIMIT_JOB_TRES_MINUTES,
+        LIMIT_ACCOUNT_TRES_RUN_MINUTES,
+        LIMIT_USER_TRES_RUN_MINUTES,
+        LIMIT_ACCOUNT_TRES,
+        LIMIT_JOB_TRES,
+        LIMIT_JOB_TRES_PER_NODE,
+        LIMIT_USER_TRES,
+        LIMIT_ACCOUNT_JOBS,
+        LIMIT_USER_JOBS,
+        LIMIT_ACCOUNT_ACCRUING,
+        LIMIT_USER_ACCRUING,
+        LIMIT_ACCOUNT_SUBMITTED,
+        LIMIT_USER_SUBMITTED,
+        LIMIT_JOB_WALL,
+        LIMIT_PRIORITY_THRESHOLD,
+        LIMIT_JOB_MIN_TRES,
+        LIMIT_PRIORITY,
+    };
+    static_assert(LENGTH_OF(order) == LIMIT_KIND_COUNT, "a dump has every limit");
+    for (size_t index = 0; index < LENGTH_OF(order); index++) {
+        enum limit_kind kind = order[index];
         AUTO(buffer) struct buffer value = { 0 };
         const struct limit *minutes =
             kind == LIMIT_JOB_WALL || kind == LIMIT_GROUP_WALL ? limits_find(limits, kind, NULL) : NULL;
@@ -191,10 +220,10 @@ static void add_association(struct buffer *out, const struct registry *registry,
     add_text(out, ":Partition=", association->partition);
     if (user) {
         add_text(out, ":DefaultAccount=", user_default_account(user, association->cluster));
+        add_text(out, ":DefaultWCKey=", user->default_wckey);
         add_text(out, ":AdminLevel=", user->admin_level ? admin_level_name(user->admin_level) : NULL);
         add_list(out, ":Coordinator=", &user->coordinated);
         add_list(out, ":WCKeys=", &user->wckeys);
-        add_text(out, ":DefaultWCKey=", user->default_wckey);
     } else if (account && association->parent) {
         add_text(out, ":Description=", account->description);
         add_text(out, ":Organization=", account->organization);

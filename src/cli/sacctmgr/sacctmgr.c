@@ -88,8 +88,7 @@ int manager_submit(struct manager *manager, const struct vector *edits, const ch
     AUTO(edit_report_value) struct edit_report report = { 0 };
     if (database_call(&manager->database, &message_edit, &request, &report, err) < 0)
         return -1;
-    if (report.warnings)
-        log_warning("%s", report.warnings);
+
     if (!report.text && !report.change_count) {
         puts(nothing);
         return edits->count && ((const struct edit *)edits->items[edits->count - 1])->action != EDIT_ENSURE;

@@ -140,7 +140,7 @@ static const struct record_item job_middle[] = {
     { "TimeMin", { OF_NEEDS(time_min_minutes), .style = CELL_MINUTES, .absent = "N/A" } },
     { "\nSubmitTime", { OF_JOB(submit_time), DATE("Unknown") } },
     { "EligibleTime", { .number = job_cell_eligible_time, DATE("Unknown") } },
-    { "\nAccrueTime", { OF_JOB(eligible_time), DATE("Unknown") } },
+    { "\nAccrueTime", { .number = job_cell_accrue_time, DATE("Unknown") } },
     { "\nStartTime", { OF_JOB(start_time), DATE("Unknown") } },
     { "EndTime", { .number = job_cell_end_time, DATE("Unknown") } },
     { "Deadline", { OF_NEEDS(deadline), DATE("N/A") } },

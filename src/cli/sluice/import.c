@@ -90,8 +90,7 @@ static int import_registry(struct import *import, struct error *err)
         return err->code == ERROR_INVALID_QOS
                    ? error_hint(err, "An older dump names QOS without defining them; add --qos.")
                    : -1;
-    if (report.warnings)
-        log_warning("%s", report.warnings);
+
     printf("QOS, accounts, users and associations: %u added or changed\n", report.change_count);
     return 0;
 }

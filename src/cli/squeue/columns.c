@@ -109,7 +109,7 @@ static void add_start_time(struct buffer *out, const struct row *row)
 /* clang-format off */
 static const struct column jobs[] = {
     { "Account", 'a', "ACCOUNT", { OF_NEEDS(account), NULLABLE } },
-    { "AccrueTime", 0, "ACCRUE_TIME", { OF_JOB(eligible_time), DATE } },
+    { "AccrueTime", 0, "ACCRUE_TIME", { .number = job_cell_accrue_time, DATE } },
     { "admin_comment", 0, "ADMIN_COMMENT", { OF_DETAILS(admin_comment), NULLABLE }, DETAILED },
     { "AllocNodes", 0, "ALLOC_NODES", { OF_DETAILS(submit_host), NULLABLE }, DETAILED },
     { "AllocSID", 0, "ALLOC_SID", { .absent = "0" } },

@@ -50,6 +50,7 @@ static const struct field job_fields[] = {
     FIELD(job, 42, failed_node, .traits = FIELD_DETAIL),
     FIELD(job, 43, forgotten_worst_status, .traits = FIELD_DETAIL),
     FIELD(job, 44, forgotten_task_failed, .traits = FIELD_DETAIL),
+    FIELD(job, 45, accrue_time),
 };
 DEFINE_RECORD(job);
 const struct record_type sharing_job_type = { "job", sizeof(struct job), job_fields, LENGTH_OF(job_fields),

@@ -8,6 +8,7 @@
 #include "common/model/tres.h"
 
 #define JOB_ID_MAX 0x03ffffff
+#define ACCRUAL_WITHHELD (INT64_C(1) << 40) /* later than any time */
 
 enum job_hold {
     HOLD_NONE,
@@ -39,6 +40,7 @@ struct job {
 
     int64_t submit_time;
     int64_t eligible_time;
+    int64_t accrue_time;        /* under an accrue limit: since when it gains by age, or ACCRUAL_WITHHELD */
     int64_t begin_time;         /* not before */
     int64_t start_time;         /* in a reply for a pending job, the expected start */
     int64_t end_time;           /* until it ends, when its limit will be reached */

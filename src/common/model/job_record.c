@@ -4,6 +4,8 @@
 #include "common/text/hostlist.h"
 #include "common/text/index_set.h"
 
+#define AWAITS_BEGIN "BeginTime" /* the reason of a job whose eligible time lies ahead */
+
 static const struct field step_record_fields[] = {
     FIELD(step_record, 1, step_id),
     FIELD(step_record, 2, state),
@@ -159,6 +161,7 @@ void job_record_fill(struct job_record *record, const struct job *job, const cha
     const struct job_needs *needs = job->needs;
     const struct job_details *details = job->details;
     bool waits = job->state == JOB_PENDING;
+    bool awaits_begin = waits && !job->eligible_time && job->begin_time && !job->hold && !job->dependencies.count;
     const struct job_record view = {
         .job_id = job->id,
         .attempt = job->attempt,
@@ -179,13 +182,15 @@ void job_record_fill(struct job_record *record, const struct job *job, const cha
         .wckey = details->wckey,
         .reservation = needs->reservation,
         .state = job->state,
-        .reason = waits ? job->reason : NULL,
+        .reason = awaits_begin ? (char *)AWAITS_BEGIN
+                  : waits      ? job->reason
+                               : NULL,
         .exit_status = waits || job_active(job) ? 0 : job->exit_status,
         .worst_step_status = job->worst_step_status,
         .cancelled_by_user = job->cancelled_by_user,
         .cancelled_by_uid = job->cancelled_by_uid,
         .submit_time = job->submit_time,
-        .eligible_time = job->eligible_time,
+        .eligible_time = awaits_begin ? job->begin_time : job->eligible_time,
         .start_time = waits ? 0 : job->start_time,
         .end_time = waits || job_active(job) ? 0 : job->end_time,
         .suspended_seconds = job->suspended_seconds,
@@ -352,6 +357,8 @@ static bool was_in_state(const struct history_filter *filter, const struct job_r
     uint32_t states = filter->states;
     if (!states && (filter->selectors.count || filter->unfinished_only))
         return overlaps(filter, MAX(record->submit_time, 1), record->end_time);
+    if (!filter->until && string_equal(record->reason, AWAITS_BEGIN))
+        return false;
     if (!states)
         return overlaps(filter, record->eligible_time, record->end_time);
 

@@ -135,7 +135,7 @@ struct history_filter {
 
     /* Jobs that were eligible or running at some time from `since` to `until`, or with `states`, in one of those. */
     int64_t since;
-    int64_t until;   /* 0 for no end */
+    int64_t until;   /* 0 for now */
     uint32_t states; /* JOB_STATE_BITs */
 
     bool unfinished_only;

@@ -56,7 +56,7 @@ struct limit_name {
     enum limit_kind kind;
     enum limit_unit unit;
     bool qos_only;
-    bool unenforced;  /* it is stored and shown, and has no effect */
+
     const char *tres; /* for an old name, such as GrpCPUs, that stands for one TRES */
 };
 

@@ -146,6 +146,12 @@ int64_t job_cell_eligible_time(const struct row *row)
     return row_job(row)->eligible_time ? row_job(row)->eligible_time : row_job(row)->begin_time;
 }
 
+int64_t job_cell_accrue_time(const struct row *row)
+{
+    const struct job *job = row_job(row);
+    return job->accrue_time == ACCRUAL_WITHHELD ? 0 : job->accrue_time ? job->accrue_time : job->eligible_time;
+}
+
 /* A waiting job is looked at again whenever anything changes. */
 int64_t job_cell_last_evaluation(const struct row *row)
 {

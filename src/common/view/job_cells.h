@@ -29,7 +29,7 @@ cell_number_function job_cell_node_count, job_cell_max_nodes, job_cell_cpu_count
     job_cell_cpus_per_task, job_cell_cpus_per_node, job_cell_memory_mib, job_cell_memory_per_node, job_cell_time_limit,
     job_cell_time_used, job_cell_time_left, job_cell_time_pending, job_cell_time_before_suspension, job_cell_end_time,
     job_cell_array_id, job_cell_array_task_id, job_cell_het_offset, job_cell_is_batch, job_cell_has_started,
-    job_cell_may_requeue, job_cell_eligible_time, job_cell_last_evaluation, job_cell_id_order;
+    job_cell_may_requeue, job_cell_eligible_time, job_cell_accrue_time, job_cell_last_evaluation, job_cell_id_order;
 
 cell_text_function job_cell_id, job_cell_state, job_cell_state_code, job_cell_reason, job_cell_partition,
     job_cell_nodes, job_cell_planned_nodes, job_cell_array_tasks, job_cell_het_id_set, job_cell_dependency,

@@ -190,7 +190,7 @@ static void add_flags(struct buffer *out, const struct row *row)
 /* clang-format off */
 static const struct member job_members[] = {
     { "account", MEMBER_TEXT, { OF_NEEDS(account) } },
-    { "accrue_time", MEMBER_WRAPPED, { OF_JOB(eligible_time) } },
+    { "accrue_time", MEMBER_WRAPPED, { .number = job_cell_accrue_time } },
     { "admin_comment", MEMBER_TEXT, { OF_DETAILS(admin_comment) } },
     { "allocating_node", MEMBER_TEXT, { OF_DETAILS(submit_host) } },
     { "array_job_id", MEMBER_WRAPPED, { OF_JOB(array_id) } },

@@ -69,6 +69,7 @@ static const struct field consumption_fields[] = {
     FIELD_RECORDS(consumption, 6, held, tres),
     FIELD_RECORDS(consumption, 7, used_minutes, tres),
     FIELD_RECORDS(consumption, 8, run_minutes, tres),
+    FIELD(consumption, 9, accruing_jobs),
 };
 DEFINE_RECORD(consumption);
 

@@ -96,6 +96,7 @@ struct consumption {
     char *name; /* of that user or account */
     uint32_t running_jobs;
     uint32_t submitted_jobs;
+    uint32_t accruing_jobs;
     double raw_usage;
     double wall_minutes;
     struct vector held;         /* of struct tres */

@@ -22,7 +22,7 @@ DEFINE_RECORD(edit_request);
 
 static const struct field edit_report_fields[] = {
     FIELD(edit_report, 1, text),
-    FIELD(edit_report, 2, warnings),
+
     FIELD(edit_report, 3, change_count),
 };
 DEFINE_RECORD(edit_report);

@@ -39,7 +39,7 @@ DECLARE_RECORD(edit_request);
 
 struct edit_report {
     char *text;
-    char *warnings;
+
     uint32_t change_count;
 };
 DECLARE_RECORD(edit_report);

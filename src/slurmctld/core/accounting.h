@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/model/association.h"
+#include "common/model/reservation.h"
 #include "sched/limits.h"
 #include "slurmctld/core/core.h"
 
@@ -20,16 +21,30 @@ int accounting_resolve(struct controller *controller, struct job_needs *needs, s
 int accounting_admit(struct controller *controller, const struct job_needs *needs, uint32_t added_jobs,
                      struct error *err);
 
+/* Puts "*default" in the place of none, if wckeys are tracked, and refuses one that the user lacks, if enforced. */
+int accounting_resolve_wckey(const struct controller *controller, const struct job_needs *needs, char **wckey,
+                             struct error *err);
+
+/* For slurmdbd: what a batch job was submitted with, as far as AccountingStoreFlags asks; and each change of a
+ * reservation. */
+void accounting_note_texts(struct controller *controller, const struct job_details *details,
+                           const struct buffer *script, const struct buffer *context);
+void accounting_note_reservation(struct controller *controller, const struct reservation *reservation, bool is_gone);
+
 /* A job as it would start. `needs` are a shape's, so what is looked up for them can be kept with it. */
 struct prospect {
     const struct job_needs *needs;
     const struct partition *partition;
     uint32_t time_limit_minutes;
-    const struct vector *tres; /* of struct tres, without billing */
+    const struct vector *tres;   /* of struct tres, without billing */
+    const struct vector *grants; /* of struct grant; NULL until its nodes are chosen */
 };
 
 /* Whether a limit keeps the job from starting now. The scheduler is woken when a limit or usage changes. */
 bool accounting_blocks(struct controller *controller, const struct prospect *prospect, struct limit_block *ret_block);
+/* MinPrioThreshold, or else `usual`: the least priority at which a waiting job gets a planned start. */
+uint64_t accounting_plan_priority(struct controller *controller, const struct job_needs *needs,
+                                  const struct partition *partition, uint64_t usual);
 /* The billing TRES, by the partition's TRESBillingWeights. */
 uint32_t accounting_billing(const struct controller *controller, const struct partition *partition,
                             const struct vector *tres);

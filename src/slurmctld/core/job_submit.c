@@ -1,6 +1,7 @@
 #include "slurmctld/core/job_submit.h"
 #include "common/text/index_set.h"
 #include "common/text/number.h"
+#include "slurmctld/core/accounting.h"
 #include "slurmctld/core/dependencies.h"
 #include "slurmctld/core/job_access.h"
 #include "slurmctld/core/job_admission.h"
@@ -106,7 +107,9 @@ static int admit(struct controller *controller, const struct caller *caller, str
     job->submit_time = controller->now;
     job->begin_time = request->begin_time;
     job->hold = request->hold ? HOLD_USER : HOLD_NONE;
-    if (job_admit_details(&request->details, err) < 0 || read_array(controller, request, job, err) < 0 ||
+    if (job_admit_details(&request->details, err) < 0 ||
+        accounting_resolve_wckey(controller, needs, &request->details.wckey, err) < 0 ||
+        read_array(controller, request, job, err) < 0 ||
         dependencies_resolve(controller, NULL, request->dependency, &job->dependencies, err) < 0)
         return -1;
     job->needs = job_admit_needs(controller, caller, needs, request->details.submit_host,
@@ -154,6 +157,7 @@ static struct job *enter(struct controller *controller, struct submit_request *s
         if (index == 0 && details->kind == JOB_BATCH) {
             details->script = job_table_store_blob(controller, &submission->script);
             details->context = job_table_store_blob(controller, &submission->context);
+            accounting_note_texts(controller, details, &submission->script, &submission->context);
         }
         if (!job.hold && !job.dependencies.count && job.begin_time <= controller->now)
             job.eligible_time = controller->now;

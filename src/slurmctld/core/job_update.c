@@ -4,6 +4,7 @@
 #include "common/text/duration.h"
 #include "common/text/number.h"
 #include "common/text/spelling.h"
+#include "slurmctld/core/accounting.h"
 #include "slurmctld/core/dependencies.h"
 #include "slurmctld/core/job_access.h"
 #include "slurmctld/core/job_admission.h"
@@ -390,7 +391,9 @@ int job_update(struct controller *controller, const struct caller *caller, struc
     VECTOR_EACH (const struct setting, setting, settings)
         if (apply_setting(&draft, setting, err) < 0)
             return -1;
-    if (job_admit_details(&draft.details, err) < 0)
+    if (job_admit_details(&draft.details, err) < 0 ||
+        (!string_equal(draft.details.wckey, job->details->wckey) &&
+         accounting_resolve_wckey(controller, job->needs, &draft.details.wckey, err) < 0))
         return -1;
 
     bool same_needs = record_equal(&job_needs_type, &draft.needs, job->needs);

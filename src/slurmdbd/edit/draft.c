@@ -110,5 +110,4 @@ void draft_cleanup(struct draft *draft)
         record_list_clear(entity_type(entity), &draft->discarded[entity]);
     }
     buffer_cleanup(&draft->report);
-    strings_cleanup(&draft->warnings);
 }

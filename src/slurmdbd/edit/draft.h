@@ -21,7 +21,6 @@ struct draft {
     uint32_t last_ids[ENTITY_COUNT];
     bool withdrawn;
     struct buffer report;
-    struct vector warnings;
 };
 
 /* The present record with the key of this one, to be changed in anything but its key. */

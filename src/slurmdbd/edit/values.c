@@ -28,12 +28,6 @@ int name_check(const char *subject, const char *name, struct error *err)
                      subject, ENTITY_NAME_LENGTH_MAX);
 }
 
-static void warn_unenforced(struct draft *draft, const char *name)
-{
-    AUTO(memory) char *warning = string_format("%s is stored and shown, but Sluice does not enforce it", name);
-    names_insert(&draft->warnings, warning);
-}
-
 static bool clears(const char *value)
 {
     return string_empty(value) || string_equal(value, "-1");
@@ -151,8 +145,7 @@ static int resolve_flag(const struct assignment *to, char **name, struct error *
         if (!string_abbreviates(*name, *flag, 4))
             continue;
         string_replace(name, *flag);
-        if (list_text_contains("EnforceUsageThreshold,UsageFactorSafe", *flag))
-            warn_unenforced(to->action->draft, *flag);
+
         return 0;
     }
     return error_set(err, ERROR_INVALID, NULL, "\"%s\" is not a QOS flag that Sluice has", *name);
@@ -409,8 +402,7 @@ static int set_limit(struct draft *draft, struct vector *limits, const struct li
         if (limit->tres && !registry_get(draft->registry, ENTITY_TRES, limit->tres))
             return error_set(err, ERROR_NOT_FOUND, "Add it to AccountingStorageTRES in slurm.conf, and reconfigure.",
                              "no TRES known by type %s", limit->tres);
-    if (name->unenforced && limits_find(limits, name->kind, NULL))
-        warn_unenforced(draft, name->name);
+
     return 0;
 }
 

@@ -60,12 +60,24 @@ static bool is_blocked(struct controller *controller, const struct prospect *pro
     const struct qos *qos = qos_of(payers.qos);
     demand.now = controller->now;
     demand.tres = &tres;
+    demand.grants = prospect->grants;
     demand.time_limit_minutes = prospect->time_limit_minutes;
     demand.usage_factor = qos ? qos->usage_factor : 1;
     demand.limit_factor = qos ? qos->limit_factor : 0;
     demand.safe = controller->accounting->enforce.safe;
     AUTO(holders) struct holders holders = holders_of(payers, prospect->needs);
     return limits_block(holders.items, holders.count, &demand, ret_block);
+}
+
+PRINTF_LIKE(3) static bool block_with(struct limit_block *block, const char *reason, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(block->explanation, sizeof block->explanation, format, arguments);
+    va_end(arguments);
+    block->reason = reason;
+    block->counted_nodes = NULL;
+    return true;
 }
 
 /* Submission */
@@ -110,15 +122,26 @@ static int check_qos(const struct accounting *accounting, struct payers payers, 
     return 0;
 }
 
-/* A job that leaves its time open gets MaxWall, where the partition's default would be more than it may have. */
+/* A job that leaves its time open gets MaxWall, unless the partition has a default or allows less. */
 static void default_time_limit(struct payers payers, const struct partition *partition, struct job_needs *needs)
 {
     AUTO(holders) struct holders holders = holders_of(payers, needs);
-    uint64_t most = limits_in_force(holders.items, holders.count, LIMIT_JOB_WALL);
-    uint32_t usual = partition->default_time_minutes ? partition->default_time_minutes : partition->max_time_minutes;
-    if (most && most < usual) {
+    uint64_t most = limits_in_force(holders.items, holders.count, LIMIT_JOB_WALL, NULL);
+    if (most && most < partition->max_time_minutes && !partition->default_time_minutes) {
         needs->time_limit_minutes = (uint32_t)most;
         needs->time_limit_defaulted = false;
+    }
+}
+
+/* A job that takes a range of nodes takes no more than its limits allow. */
+static void narrow_node_range(struct payers payers, struct job_needs *needs)
+{
+    static const enum limit_kind kinds[] = { LIMIT_JOB_TRES, LIMIT_USER_TRES, LIMIT_ACCOUNT_TRES, LIMIT_GROUP_TRES };
+    AUTO(holders) struct holders holders = holders_of(payers, needs);
+    for (size_t index = 0; index < LENGTH_OF(kinds); index++) {
+        uint64_t most = limits_in_force(holders.items, holders.count, kinds[index], "node");
+        if (most >= job_needs_node_count(needs) && most < needs->max_nodes)
+            needs->max_nodes = (uint32_t)most;
     }
 }
 
@@ -147,8 +170,42 @@ int accounting_resolve(struct controller *controller, struct job_needs *needs, s
             return -1;
         if (accounting->enforce.limits && (!needs->time_limit_minutes || needs->time_limit_defaulted))
             default_time_limit(payers, partition, needs);
+        if (accounting->enforce.limits && needs->max_nodes > MAX(needs->min_nodes, 1) && partitions.count == 1)
+            narrow_node_range(payers, needs);
     }
     return 0;
+}
+
+int accounting_resolve_wckey(const struct controller *controller, const struct job_needs *needs, char **wckey,
+                             struct error *err)
+{
+    const struct accounting *accounting = controller->accounting;
+    if (!accounting->enabled || !(accounting->enforce.wckeys || controller->configuration->track_wckey))
+        return 0;
+    const struct user *user = registry_get(&accounting->registry, ENTITY_USER, needs->user_name);
+    bool is_default = string_empty(*wckey) || **wckey == '*';
+    const char *usual = user ? user->default_wckey : NULL;
+    if (!is_default)
+        string_lower(*wckey);
+    if (accounting->enforce.wckeys && needs->uid != 0 &&
+        !(is_default ? usual != NULL : user && strings_contain(&user->wckeys, *wckey)))
+        return error_refuse(err, ERROR_INVALID_WCKEY, "User %s has no wckey %s; `sacctmgr show wckey` lists them.",
+                            needs->user_name, is_default ? "by default" : *wckey);
+    if (is_default) {
+        free(*wckey);
+        *wckey = string_format("*%s", string_or(usual, ""));
+    }
+    return 0;
+}
+
+static bool is_below_threshold(struct controller *controller, const struct job_needs *needs, const struct qos *qos,
+                               struct limit_block *ret_block)
+{
+    double threshold = qos ? qos->usage_threshold : 0;
+    double fair_share = threshold > 0 ? accounting_factors(controller, needs).fair_share : 0;
+    return fair_share < threshold &&
+           block_with(ret_block, "QOSUsageThreshold", "QOS %s needs a fair share of %g, and the user's is %g.",
+                      needs->qos, threshold, fair_share);
 }
 
 int accounting_admit(struct controller *controller, const struct job_needs *needs, uint32_t added_jobs,
@@ -169,7 +226,9 @@ int accounting_admit(struct controller *controller, const struct job_needs *need
         struct limit_demand demand = { strict ? LIMITS_ON_STRICT_SUBMISSION : LIMITS_ON_SUBMISSION,
                                        .added_jobs = added_jobs };
         struct limit_block block;
-        if (is_blocked(controller, &prospect, payers, demand, &block)) {
+        if (is_blocked(controller, &prospect, payers, demand, &block) ||
+            (qos_has_flag(qos_of(payers.qos), "EnforceUsageThreshold") &&
+             is_below_threshold(controller, needs, payers.qos->qos, &block))) {
             error_refuse(err, ERROR_ACCOUNTING_POLICY, "%s", block.explanation);
             return error_notice(err, "%s", block.reason);
         }
@@ -178,16 +237,6 @@ int accounting_admit(struct controller *controller, const struct job_needs *need
 }
 
 /* Starting and running */
-
-PRINTF_LIKE(3) static bool block_with(struct limit_block *block, const char *reason, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(block->explanation, sizeof block->explanation, format, arguments);
-    va_end(arguments);
-    block->reason = reason;
-    return true;
-}
 
 bool accounting_blocks(struct controller *controller, const struct prospect *prospect, struct limit_block *ret_block)
 {
@@ -203,13 +252,28 @@ bool accounting_blocks(struct controller *controller, const struct prospect *pro
         (!payers.qos || (accounting->enforce.qos && !strings_contain(&payers.association->allowed_qos, needs->qos))))
         return block_with(ret_block, "InvalidQOS", "User %s may no longer use QOS %s in account %s.", needs->user_name,
                           needs->qos, needs->account);
-    double threshold = payers.qos ? payers.qos->qos->usage_threshold : 0;
-    double fair_share = threshold > 0 ? accounting_factors(controller, needs).fair_share : 0;
-    if (fair_share < threshold)
-        return block_with(ret_block, "QOSUsageThreshold", "QOS %s needs a fair share of %g, and the user's is %g.",
-                          needs->qos, threshold, fair_share);
+    if (is_below_threshold(controller, needs, qos_of(payers.qos), ret_block))
+        return true;
     return accounting->enforce.limits &&
            is_blocked(controller, prospect, payers, (struct limit_demand){ LIMITS_ON_START }, ret_block);
+}
+
+uint64_t accounting_plan_priority(struct controller *controller, const struct job_needs *needs,
+                                  const struct partition *partition, uint64_t usual)
+{
+    if (!(controller->accounting->limit_kinds & LIMIT_BIT(LIMIT_PRIORITY_THRESHOLD)))
+        return usual;
+    AUTO(holders) struct holders holders = holders_of(payers_of(controller->accounting, needs, partition), needs);
+    uint64_t least = limits_in_force(holders.items, holders.count, LIMIT_PRIORITY_THRESHOLD, NULL);
+    return least == UNLIMITED64 ? usual : least;
+}
+
+bool admission_lets_accrue(struct controller *controller, struct payers payers, const struct job_needs *needs)
+{
+    AUTO(holders) struct holders holders = holders_of(payers, needs);
+    struct limit_block block;
+    return !limits_block(holders.items, holders.count, &(struct limit_demand){ LIMITS_ON_ACCRUAL, controller->now },
+                         &block);
 }
 
 bool admission_exhausts(struct controller *controller, const struct job *job, struct limit_block *ret_block)

@@ -15,6 +15,15 @@ struct charge {
     uint32_t job_count;       /* more than 1 for an array's waiting tasks */
     bool runs;
     struct holding_terms terms;
+    bool accrues;
+    struct accrual_queue *withheld_in;
+    struct list_link withheld;
+};
+
+/* Jobs that wait for room under the same accrue limits, first come first. */
+struct accrual_queue {
+    struct payers payers;
+    struct list charges;
 };
 
 struct payers payers_of(const struct accounting *accounting, const struct job_needs *needs,
@@ -45,6 +54,7 @@ struct tally *member_tally_of(struct map *members, const char *name)
 static void post_to_tally(struct tally *tally, const struct charge *charge, int sign, int64_t now)
 {
     tally->submitted += (uint32_t)sign * charge->job_count;
+    tally->accruing += (uint32_t)sign * charge->accrues;
     if (charge->runs)
         (sign > 0 ? tally_hold : tally_release)(tally, &charge->terms, now);
 }
@@ -72,7 +82,64 @@ static const struct partition *first_partition(const struct controller *controll
     return partition_find(controller, first);
 }
 
-static void add_charge(struct controller *controller, const struct job *job, int64_t when)
+static void withhold(struct accounting *accounting, struct charge *charge)
+{
+    struct accrual_queue *queue = map_get_bytes(&accounting->withheld, &charge->payers, sizeof charge->payers);
+    if (!queue) {
+        queue = memory_copy(&(struct accrual_queue){ charge->payers }, sizeof *queue);
+        map_put_bytes(&accounting->withheld, &queue->payers, sizeof queue->payers, queue);
+    }
+    charge->withheld_in = queue;
+    list_append(&queue->charges, &charge->withheld);
+}
+
+static void set_accrue_time(struct controller *controller, struct job *job, int64_t time)
+{
+    if (job->accrue_time != time)
+        job_touch(controller, job);
+    job->accrue_time = time;
+}
+
+/* A job that has become eligible gains by age at once, unless a limit is full or others already wait for it. */
+static void decide_accrual(struct controller *controller, struct job *job, struct charge *charge)
+{
+    struct accounting *accounting = controller->accounting;
+    if (!job->eligible_time || job->hold) {
+        set_accrue_time(controller, job, 0);
+        return;
+    }
+    if (!job->accrue_time && accounting->enforce.limits && accounting->limit_kinds & ACCRUE_LIMITS) {
+        const struct accrual_queue *queue =
+            map_get_bytes(&accounting->withheld, &charge->payers, sizeof charge->payers);
+        bool has_room =
+            !(queue && queue->charges.count) && admission_lets_accrue(controller, charge->payers, job->needs);
+        set_accrue_time(controller, job, has_room ? job->eligible_time : ACCRUAL_WITHHELD);
+    }
+    charge->accrues = job->accrue_time != ACCRUAL_WITHHELD;
+    if (!charge->accrues)
+        withhold(accounting, charge);
+}
+
+void charges_review_accrual(struct controller *controller)
+{
+    struct accounting *accounting = controller->accounting;
+    if (!STEAL(accounting->accrual_is_due))
+        return;
+    MAP_EACH (struct accrual_queue, queue, &accounting->withheld) {
+        LIST_EACH (struct charge, charge, &queue->charges, withheld) {
+            struct job *job = job_find(controller, charge->job_id);
+            if (accounting->enforce.limits && !admission_lets_accrue(controller, queue->payers, job->needs))
+                break;
+            set_accrue_time(controller, job, controller->now);
+            list_remove(&STEAL(charge->withheld_in)->charges, &charge->withheld);
+            post(accounting, charge, -1, controller->now);
+            charge->accrues = true;
+            post(accounting, charge, 1, controller->now);
+        }
+    }
+}
+
+static void add_charge(struct controller *controller, struct job *job, int64_t when)
 {
     struct accounting *accounting = controller->accounting;
     struct charge *charge = NEW(struct charge);
@@ -91,6 +158,12 @@ static void add_charge(struct controller *controller, const struct job *job, int
         job_add_allocated_tres(job, &charge->terms.tres);
         charge->terms.usage_factor = job->state == JOB_SUSPENDED ? 0 : qos[0] ? qos[0]->qos->usage_factor : 1;
         charge->terms.end_time = job->end_time;
+        VECTOR_EACH (const struct grant, grant, &job->grants)
+            if (accounting->counts_nodes && !grant->released)
+                strings_add(&charge->terms.nodes, grant->node);
+        set_accrue_time(controller, job, 0);
+    } else {
+        decide_accrual(controller, job, charge);
     }
     map_put(&accounting->charges, job->id, charge);
     post(accounting, charge, 1, when);
@@ -103,11 +176,14 @@ static bool is_chargeable(const struct job *job)
 
 static void charge_free(struct charge *charge)
 {
+    if (charge->withheld_in)
+        list_remove(&charge->withheld_in->charges, &charge->withheld);
     tres_list_cleanup(&charge->terms.tres);
+    strings_cleanup(&charge->terms.nodes);
     free(charge);
 }
 
-void charges_review_job(struct controller *controller, const struct job *job, bool is_gone)
+void charges_review_job(struct controller *controller, struct job *job, bool is_gone)
 {
     struct accounting *accounting = controller->accounting;
     struct charge *before = map_remove(&accounting->charges, job->id);
@@ -115,6 +191,7 @@ void charges_review_job(struct controller *controller, const struct job *job, bo
         post(accounting, before, -1, controller->now);
         if (before->runs && accounting->enforce.limits)
             scheduler_wake(controller);
+        accounting->accrual_is_due |= accounting->withheld.count != 0;
         charge_free(before);
     }
     if (!is_gone && is_chargeable(job))
@@ -152,6 +229,9 @@ void charges_cleanup(struct accounting *accounting)
     MAP_EACH (struct charge, charge, &accounting->charges)
         charge_free(charge);
     map_cleanup(&accounting->charges);
+    MAP_EACH (struct accrual_queue, queue, &accounting->withheld)
+        free(queue);
+    map_cleanup(&accounting->withheld);
 }
 
 /* A restored tally goes on from when it was stored, so that jobs are charged for the time that the controller was away.
@@ -173,8 +253,9 @@ void charges_recount(struct controller *controller)
         if (is_chargeable(job))
             add_charge(controller, job, 0);
 
+    accounting->accrual_is_due = true;
     accounting->budget_timer.fire = on_budget_review;
-    if (accounting->has_budgets && accounting->enforce.limits)
+    if (accounting->limit_kinds & BUDGET_LIMITS && accounting->enforce.limits)
         timer_set(controller, &accounting->budget_timer, controller->now_ms + BUDGET_REVIEW_MS);
     else
         timer_cancel(controller, &accounting->budget_timer);

@@ -30,6 +30,7 @@ static struct map *ledgers_of(struct accounting *accounting, enum entity entity)
 static void clear_members(struct map *members)
 {
     MAP_EACH (struct member_tally, member, members) {
+        tally_forget_jobs(&member->tally, 0);
         tally_clear(&member->tally);
         free(member);
     }
@@ -47,6 +48,7 @@ static void clear_derived(struct ledger *ledger)
 static void ledger_free(struct ledger *ledger)
 {
     clear_derived(ledger);
+    tally_forget_jobs(&ledger->tally, 0);
     record_free(&ledger_type, ledger);
 }
 
@@ -144,9 +146,11 @@ static void on_new_period(struct controller *controller, struct timer *timer)
 
 static void enter_period(struct controller *controller, struct ledger *ledger, int64_t period_start)
 {
-    if (ledger->period_start == period_start)
+    bool is_due = controller->accounting->reset_is_due;
+    if (ledger->period_start == period_start && !is_due)
         return;
-    if (ledger->period_start && period_start > ledger->period_start && !qos_has_flag(ledger->qos, "NoDecay"))
+    is_due |= ledger->period_start && period_start > ledger->period_start;
+    if (is_due && !qos_has_flag(ledger->qos, "NoDecay"))
         tally_reset_usage(&ledger->tally, controller->now);
     ledger->period_start = period_start;
     ledger_touch(controller->accounting, ledger);
@@ -195,14 +199,12 @@ static struct ledger *ledger_for(struct accounting *accounting, enum entity enti
     return ledger;
 }
 
-static bool has_budget(const struct vector *limits)
+static void note_limits(struct accounting *accounting, const struct vector *limits)
 {
-    VECTOR_EACH (const struct limit, limit, limits)
-        if (limit->kind == LIMIT_GROUP_WALL || limit->kind == LIMIT_GROUP_TRES_MINUTES ||
-            limit->kind == LIMIT_GROUP_TRES_RUN_MINUTES || limit->kind == LIMIT_USER_TRES_RUN_MINUTES ||
-            limit->kind == LIMIT_ACCOUNT_TRES_RUN_MINUTES)
-            return true;
-    return false;
+    VECTOR_EACH (const struct limit, limit, limits) {
+        accounting->limit_kinds |= limit->kind < LIMIT_KIND_COUNT ? LIMIT_BIT(limit->kind) : 0;
+        accounting->counts_nodes |= limit->kind < LIMIT_JOB_TRES && string_equal(limit->tres, "node");
+    }
 }
 
 static void place_association(struct controller *controller, const struct association *association, double decay)
@@ -234,7 +236,7 @@ static void place_association(struct controller *controller, const struct associ
     const struct limit *priority = limits_find(&association->limits, LIMIT_PRIORITY, NULL);
     if (priority)
         accounting->highest_association_priority = MAX(accounting->highest_association_priority, priority->value);
-    accounting->has_budgets |= has_budget(&association->limits);
+    note_limits(accounting, &association->limits);
 }
 
 /* What a removed association used stays on the books of the accounts above it. */
@@ -260,7 +262,8 @@ void ledgers_rebuild(struct controller *controller)
     double decay = decay_of_half_life(configuration->priority_half_life_minutes);
     vector_cleanup(&accounting->tree);
     accounting->highest_association_priority = accounting->highest_qos_priority = 0;
-    accounting->has_budgets = false;
+    accounting->limit_kinds = 0;
+    accounting->counts_nodes = false;
     accounting->shares_time = 0;
     MAP_EACH (struct ledger, ledger, &accounting->association_ledgers)
         ledger->association = NULL;
@@ -276,7 +279,7 @@ void ledgers_rebuild(struct controller *controller)
         ledger->qos = qos;
         ledger->tally.decay = qos_has_flag(qos, "NoDecay") ? 0 : decay;
         accounting->highest_qos_priority = MAX(accounting->highest_qos_priority, qos_priority(qos));
-        accounting->has_budgets |= has_budget(&qos->limits);
+        note_limits(accounting, &qos->limits);
     }
     drop_unlisted(controller, ENTITY_ASSOCIATION);
     drop_unlisted(controller, ENTITY_QOS);
@@ -291,6 +294,7 @@ void ledgers_rebuild(struct controller *controller)
         enter_period(controller, ledger, period_start);
         obey_reset(controller, ledger, ledger->qos->reset);
     }
+    accounting->reset_is_due = false;
     accounting->period_timer.fire = on_new_period;
     if (period_start)
         timer_set(controller, &accounting->period_timer,

@@ -42,12 +42,13 @@ static int check(const struct controller *controller, const struct configuration
     AUTO(strings) struct vector words = strings_split(configuration->accounting_enforce, ", ");
     VECTOR_EACH (const char, word, &words)
         if (!list_text_contains_fold("0,1,2,none,all,associations,limits,qos,safe,nojobs,nosteps,wckeys", word))
-            return error_set(err, ERROR_CONFIG, "It takes all, associations, limits, nojobs, nosteps, qos and safe.",
+            return error_set(err, ERROR_CONFIG,
+                             "It takes all, associations, limits, nojobs, nosteps, qos, safe and wckeys.",
                              "AccountingStorageEnforce has the unknown value \"%s\"", word);
     if (!list_text_contains_fold("NONE,NOW,DAILY,WEEKLY,MONTHLY,QUARTERLY,YEARLY",
                                  string_or(configuration->priority_usage_reset_period, "NONE")))
         return error_set(err, ERROR_CONFIG, NULL,
-                         "PriorityUsageResetPeriod is not NONE, DAILY, WEEKLY, MONTHLY, QUARTERLY or YEARLY");
+                         "PriorityUsageResetPeriod is not NONE, NOW, DAILY, WEEKLY, MONTHLY, QUARTERLY or YEARLY");
     if (controller->begun && configuration_has_accounting(configuration) != controller->accounting->enabled)
         return error_set(err, ERROR_CONFIG, "Restart slurmctld instead; no job is harmed by that.",
                          "AccountingStorageType cannot change while the controller runs");
@@ -61,12 +62,11 @@ static struct enforcement enforcement_of(const char *list)
     enforce.safe = all || list_text_contains_fold(list, "safe");
     enforce.qos = all || list_text_contains_fold(list, "qos");
     enforce.limits = enforce.safe || list_text_contains_fold(list, "limits") || list_text_contains(list, "2");
-    enforce.associations = enforce.limits || enforce.qos || list_text_contains_fold(list, "associations") ||
-                           list_text_contains_fold(list, "wckeys") || list_text_contains(list, "1");
+    enforce.wckeys = all || list_text_contains_fold(list, "wckeys");
+    enforce.associations = enforce.limits || enforce.qos || enforce.wckeys ||
+                           list_text_contains_fold(list, "associations") || list_text_contains(list, "1");
     enforce.no_jobs = list_text_contains_fold(list, "nojobs");
     enforce.no_steps = enforce.no_jobs || list_text_contains_fold(list, "nosteps");
-    if (all || list_text_contains_fold(list, "wckeys"))
-        log_warning("AccountingStorageEnforce: a job's wckey is recorded, but is not checked against the user's");
     return enforce;
 }
 
@@ -79,12 +79,9 @@ static void configure(struct controller *controller)
     string_replace(&accounting->cluster, configuration->cluster_name);
     if (accounting->cluster)
         string_lower(accounting->cluster);
-    if (list_text_contains_fold(configuration->accounting_store_flags, "job_script") ||
-        list_text_contains_fold(configuration->accounting_store_flags, "job_env"))
-        log_warning("AccountingStoreFlags: scripts and environments are not stored in the accounting database");
-    if (string_equal_fold(configuration->priority_usage_reset_period, "NOW"))
-        log_warning("PriorityUsageResetPeriod=NOW is taken as NONE; `sacctmgr modify account root set RawUsage=0` "
-                    "clears all usage");
+    accounting->stores_scripts = list_text_contains_fold(configuration->accounting_store_flags, "job_script");
+    accounting->stores_contexts = list_text_contains_fold(configuration->accounting_store_flags, "job_env");
+    accounting->reset_is_due = string_equal_fold(configuration->priority_usage_reset_period, "NOW");
     stream_greet(controller);
 }
 
@@ -148,6 +145,12 @@ static void step_event(struct controller *controller, struct job *job, struct st
         stream_add_step(controller, job, step);
 }
 
+static bool work(struct controller *controller)
+{
+    charges_review_accrual(controller);
+    return stream_work(controller);
+}
+
 static void flush(struct controller *controller)
 {
     ledgers_flush(controller);
@@ -175,7 +178,7 @@ const struct module accounting_module = {
     .last_kind = RECORD_STREAM_BATCH,
     .restore = restore,
     .begin = layout_changed,
-    .work = stream_work,
+    .work = work,
     .flush = flush,
     .disconnected = stream_disconnected,
     .job_event = job_event,

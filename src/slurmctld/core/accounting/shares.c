@@ -61,6 +61,7 @@ static struct consumption consumption_of(const struct tally *tally, int64_t now)
 {
     struct consumption consumption = { .running_jobs = tally->running,
                                        .submitted_jobs = tally->submitted,
+                                       .accruing_jobs = tally->accruing,
                                        .raw_usage = tally_used_seconds(tally, "billing", now),
                                        .wall_minutes = tally_used_seconds(tally, TALLY_WALL, now) / 60 };
     VECTOR_EACH (const struct gauge, gauge, &tally->gauges) {
@@ -71,6 +72,8 @@ static struct consumption consumption_of(const struct tally *tally, int64_t now)
         tres_set(&consumption.run_minutes, gauge->name,
                  (uint64_t)(tally_promised_seconds(tally, gauge->name, now) / 60));
     }
+    if (tally->nodes.count)
+        tres_set(&consumption.held, "node", tally->nodes.count);
     return consumption;
 }
 

@@ -14,12 +14,21 @@ enum {
     RECORD_STREAM_BATCH,
 };
 
+#define LIMIT_BIT(kind) (1U << (kind))
+#define ACCRUE_LIMITS                                                                                                  \
+    (LIMIT_BIT(LIMIT_GROUP_ACCRUING) | LIMIT_BIT(LIMIT_USER_ACCRUING) | LIMIT_BIT(LIMIT_ACCOUNT_ACCRUING))
+/* These ease or tighten with time alone. */
+#define BUDGET_LIMITS                                                                                                  \
+    (LIMIT_BIT(LIMIT_GROUP_WALL) | LIMIT_BIT(LIMIT_GROUP_TRES_MINUTES) | LIMIT_BIT(LIMIT_GROUP_TRES_RUN_MINUTES) |     \
+     LIMIT_BIT(LIMIT_USER_TRES_RUN_MINUTES) | LIMIT_BIT(LIMIT_ACCOUNT_TRES_RUN_MINUTES))
+
 /* AccountingStorageEnforce */
 struct enforcement {
     bool associations;
     bool limits;
     bool qos;
     bool safe;
+    bool wckeys;
     bool no_jobs;
     bool no_steps;
 };
@@ -58,6 +67,7 @@ struct accounting {
     bool enabled;
     char *cluster; /* in lower case, as slurmdbd has it */
     struct enforcement enforce;
+    bool stores_scripts, stores_contexts;
 
     struct registry registry;
     struct map association_ledgers; /* by key */
@@ -68,8 +78,12 @@ struct accounting {
     uint32_t highest_qos_priority;
     int64_t shares_time; /* when fair share was last computed; 0 if that no longer holds */
 
-    struct map charges; /* by job id */
-    bool has_budgets;   /* some limit eases or tightens with time alone */
+    struct map charges;   /* by job id */
+    uint32_t limit_kinds; /* a bit for each enum limit_kind that is set anywhere */
+    bool counts_nodes;    /* some limit is on the nodes of several jobs together */
+    struct map withheld;  /* of struct accrual_queue, by its payers */
+    bool accrual_is_due;  /* a job that is withheld may have got room */
+    bool reset_is_due;    /* PriorityUsageResetPeriod=NOW */
     struct timer budget_timer;
     struct timer period_timer;
 
@@ -96,14 +110,18 @@ int handle_site_history(struct controller *controller, struct request *request, 
 struct payers payers_of(const struct accounting *accounting, const struct job_needs *needs,
                         const struct partition *partition);
 struct tally *member_tally_of(struct map *members, const char *name);
-void charges_review_job(struct controller *controller, const struct job *job, bool is_gone);
+void charges_review_job(struct controller *controller, struct job *job, bool is_gone);
 void charges_recount(struct controller *controller);
+/* Lets jobs that an accrue limit withheld gain by age, as far as there is room. */
+void charges_review_accrual(struct controller *controller);
 void charges_cleanup(struct accounting *accounting);
 
 /* admission.c */
 
 /* Whether a budget that the running job draws on is used up. */
 bool admission_exhausts(struct controller *controller, const struct job *job, struct limit_block *ret_block);
+
+bool admission_lets_accrue(struct controller *controller, struct payers payers, const struct job_needs *needs);
 
 /* shares.c */
 

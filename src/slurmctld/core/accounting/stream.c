@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/text/hostlist.h"
 #include "slurmctld/core/partitions.h"
 #include "slurmctld/core/steps.h"
 
@@ -31,6 +32,10 @@ struct stream {
     struct buffer open;         /* the rest of that batch, encoded */
     uint32_t open_records;
     struct map told;
+    struct sent_text {
+        struct digest digest;
+        int64_t time;
+    } last_script, last_context;
 
     uint64_t peer;
     bool welcomed;
@@ -158,6 +163,18 @@ static void add_changed_jobs(struct controller *controller)
     map_cleanup(&stream->changed_runs);
 }
 
+static uint64_t energy_of(const struct job *job)
+{
+    AUTO(job_record_value) struct job_record measured = { 0 };
+    LIST_EACH (struct step_entry, entry, &job_entry_of(job)->steps, link) {
+        const struct step *step = &entry->step;
+        struct step_record view = { step->key.step_id, .node_list = step->node_list, .usage = step->usage };
+        if (step->key.attempt == job->attempt && usage_find(&step->usage, MEASURE_ENERGY_JOULES))
+            vector_add(&measured.steps, step_record_copy(&view));
+    }
+    return job_record_steps_joules(&measured);
+}
+
 static void add_what_only_we_know(const struct controller *controller, const struct job *job, struct job_record *record)
 {
     const struct accounting *accounting = controller->accounting;
@@ -170,6 +187,11 @@ static void add_what_only_we_know(const struct controller *controller, const str
     const struct user *user = registry_get(&accounting->registry, ENTITY_USER, record->user);
     if (!record->wckey && user && user->default_wckey)
         record->wckey = string_format("*%s", user->default_wckey);
+    record->energy_joules = record->end_time ? energy_of(job) : 0;
+    if (accounting->stores_scripts)
+        record->script = job->details->script;
+    if (accounting->stores_contexts)
+        record->context = job->details->context;
 }
 
 void stream_add_job(struct controller *controller, const struct job *job)
@@ -194,7 +216,29 @@ void stream_add_step(struct controller *controller, const struct job *job, const
     add_record(controller, STREAM_TAG_STEPS, &step_report_type, &report);
 }
 
-/* Nodes */
+/* A burst of like jobs sends each text once a second. */
+static void add_text(struct controller *controller, struct sent_text *last, const struct digest *digest,
+                     const struct buffer *contents)
+{
+    if (last->time == controller->now && digest_equal(&last->digest, digest))
+        return;
+    *last = (struct sent_text){ *digest, controller->now };
+    add_record(controller, STREAM_TAG_TEXTS, &job_text_type, &(struct job_text){ controller->now, *contents });
+}
+
+void accounting_note_texts(struct controller *controller, const struct job_details *details,
+                           const struct buffer *script, const struct buffer *context)
+{
+    const struct accounting *accounting = controller->accounting;
+    if (!accounting->enabled || accounting->enforce.no_jobs)
+        return;
+    if (accounting->stores_scripts)
+        add_text(controller, &accounting->stream->last_script, &details->script, script);
+    if (accounting->stores_contexts)
+        add_text(controller, &accounting->stream->last_context, &details->context, context);
+}
+
+/* Nodes and reservations */
 
 static void add_event_if_new(struct controller *controller, struct node_event event)
 {
@@ -282,6 +326,29 @@ void stream_review_layout(struct controller *controller)
         add_event_if_new(controller, (struct node_event){ .node = told->node });
         told_free(map_remove_text(&stream->told, told->node));
     }
+}
+
+void accounting_note_reservation(struct controller *controller, const struct reservation *reservation, bool is_gone)
+{
+    AUTO(tres_list) struct vector tres = { 0 };
+    AUTO(strings) struct vector names = { 0 };
+    if (!controller->accounting->enabled)
+        return;
+    hostlist_expand(string_or(reservation->node_list, ""), &names, NULL);
+    VECTOR_EACH (const char, name, &names) {
+        const struct node_entry *entry = node_find(controller, name);
+        if (entry)
+            add_node_tres(controller, &entry->node, &tres);
+    }
+    bool never_holds = is_gone || reservation->flags & RESERVATION_TIME_FLOAT;
+    struct reservation_record record = { .name = reservation->name,
+                                         .start_time = reservation->start_time,
+                                         .end_time = never_holds ? 0 : reservation->end_time,
+                                         .flags = reservation->flags,
+                                         .node_list = reservation->node_list,
+                                         .tres = tres,
+                                         .changed_time = controller->now };
+    add_record(controller, STREAM_TAG_RESERVATIONS, &reservation_record_type, &record);
 }
 
 /* Filling a gap */

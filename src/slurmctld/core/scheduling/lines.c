@@ -156,7 +156,9 @@ void line_review(struct controller *controller, struct line *line)
 
 static int64_t accrual_time(const struct scheduler *scheduler, const struct job *job)
 {
-    return scheduler->settings.priority.accrue_always ? job->submit_time : job->eligible_time;
+    if (scheduler->settings.priority.accrue_always)
+        return job->submit_time;
+    return job->accrue_time ? job->accrue_time : job->eligible_time;
 }
 
 double line_age_factor(const struct scheduler *scheduler, const struct job *job)

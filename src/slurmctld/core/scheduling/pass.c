@@ -24,26 +24,47 @@ enum outcome {
 /* Starting */
 
 /* Accounting has seen the least that the job could take; whole cores and whole nodes can come to more. */
-static bool grants_exceed_limit(struct controller *controller, const struct spot *spot, const struct vector *grants)
+static bool grants_exceed_limit(struct controller *controller, const struct spot *spot, const struct vector *grants,
+                                struct limit_block *ret_block)
 {
-    struct limit_block block;
     AUTO(tres_list) struct vector tres = { 0 };
     if (!configuration_has_accounting(controller->configuration))
         return false;
+    const struct line *line = spot->line;
     grants_add_tres(grants, &tres);
-    job_needs_add_license_tres(&spot->line->needs, &tres);
-    if (!line_exceeds_limit(controller, spot->line, &tres, spot->minutes, &block))
-        return false;
-    spot->line->limit = block.reason;
-    controller->scheduler->version++;
-    return true;
+    job_needs_add_license_tres(&line->needs, &tres);
+    struct prospect prospect = { &line->group->shape->needs, line->lane->partition, spot->minutes, &tres, grants };
+    return accounting_blocks(controller, &prospect, ret_block);
+}
+
+/* A node counts once against a limit however many jobs are on it, so the job may yet join those that are counted. */
+static bool find_on_counted_nodes(struct controller *controller, struct spot *spot, const struct tally *tally,
+                                  struct vector *grants)
+{
+    AUTO(bitset) struct bitset others = { 0 };
+    struct limit_block block;
+    VECTOR_EACH (const struct node_entry, node, &controller->nodes)
+        if (!tally_holds_node(tally, node->node.definition.name))
+            bitset_add(&others, node->position);
+    grant_list_cleanup(grants);
+    spot->avoided = &others;
+    bool found = spot_find_grants(controller, spot, grants) && !grants_exceed_limit(controller, spot, grants, &block);
+    spot->avoided = NULL;
+    return found;
 }
 
 static bool find_placement(struct controller *controller, struct spot *spot, struct placement *placement)
 {
     AUTO(grant_list) struct vector grants = { 0 };
-    if (!spot_find_grants(controller, spot, &grants) || grants_exceed_limit(controller, spot, &grants))
+    struct limit_block block;
+    if (!spot_find_grants(controller, spot, &grants))
         return false;
+    if (grants_exceed_limit(controller, spot, &grants, &block) &&
+        !(block.counted_nodes && find_on_counted_nodes(controller, spot, block.counted_nodes, &grants))) {
+        spot->line->limit = block.reason;
+        controller->scheduler->version++;
+        return false;
+    }
     struct rank rank = line_rank_of(controller->scheduler, spot->line, spot->job);
     *placement = (struct placement){ spot->line->lane->partition, STEAL(grants), spot->minutes,
                                      priority_clamp(rank.priority), spot->plans_ahead > 0 };

@@ -313,8 +313,9 @@ static bool deserves_plan(struct controller *controller, struct line *line, cons
         return could_run(controller, line);
     return line->lane->plan_count < settings->plan_depth &&
            controller->now - job->eligible_time >= settings->plan_age_seconds &&
-           priority_clamp(rank->priority) >= settings->plan_priority && could_run(controller, line) &&
-           !accounting_qos_has_flag(controller, line->needs.qos, "NoReserve");
+           priority_clamp(rank->priority) >=
+               accounting_plan_priority(controller, &line->needs, line->lane->partition, settings->plan_priority) &&
+           could_run(controller, line) && !accounting_qos_has_flag(controller, line->needs.qos, "NoReserve");
 }
 
 static void take_turn(struct controller *controller, struct line *line, struct job *job, const struct rank *rank)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "slurmctld/core/accounting.h"
 #include "slurmctld/core/job_life.h"
 #include "slurmctld/core/scheduling/fits.h"
 #include "slurmctld/core/scheduling/licenses.h"
@@ -236,6 +237,7 @@ static struct booking *install(struct scheduler *scheduler, struct reservation *
 static void save(struct controller *controller, const struct booking *booking)
 {
     core_save(controller, RECORD_RESERVATION, booking->record.name, &reservation_type, &booking->record);
+    accounting_note_reservation(controller, &booking->record, false);
 }
 
 struct booking *reservations_put(struct controller *controller, struct reservation *record)
@@ -256,6 +258,7 @@ static void booking_free(struct booking *booking)
 void reservations_remove(struct controller *controller, struct booking *booking)
 {
     core_erase(controller, RECORD_RESERVATION, booking->record.name);
+    accounting_note_reservation(controller, &booking->record, true);
     vector_remove(&controller->scheduler->reservations, booking);
     booking_free(booking);
     reservations_book(controller);
