@@ -38,9 +38,13 @@ include src/cli/strigger/Makemodule.am
 include doc/Makemodule.am
 include etc/Makemodule.am
 
-EXTRA_DIST += .clang-format .clang-tidy contribs/containers contribs/hello.sh contribs/install-deps contribs/make-debs \
+EXTRA_DIST += .clang-format .clang-tidy contribs/check-installation \
+	contribs/containers contribs/hello.sh contribs/install-deps contribs/make-debs \
 	contribs/packaging contribs/quickstart \
 	testsuite/bench/million-jobs testsuite/e2e testsuite/lint testsuite/rig testsuite/run testsuite/slow
+
+installcheck-local:
+	$(srcdir)/contribs/check-installation $(DESTDIR)$(bindir)
 
 # For clang-tidy.
 print-compile-flags:

@@ -10,6 +10,7 @@ BuildRequires: pkgconfig(munge) pkgconfig(libsodium) pkgconfig(libuv) pkgconfig(
 BuildRequires: pkgconfig(pmix) pkgconfig(json-c) pkgconfig(yaml-0.1) pkgconfig(libmicrohttpd) pkgconfig(gnutls)
 BuildRequires: pkgconfig(libjwt) pkgconfig(lua) >= 5.4 pkgconfig(libmariadb) pkgconfig(sqlite3) pkgconfig(zlib)
 Requires: munge
+Recommends: pmix
 Conflicts: slurm
 
 %description
@@ -28,7 +29,6 @@ install -Dm644 %{buildroot}%{_datadir}/sluice/logrotate %{buildroot}%{_sysconfdi
 
 %files
 %license COPYING
-%doc README.md doc/*.md
 %{_bindir}/*
 %{_sbindir}/*
 %{_mandir}/man?/*
@@ -38,6 +38,4 @@ install -Dm644 %{buildroot}%{_datadir}/sluice/logrotate %{buildroot}%{_sysconfdi
 %{_unitdir}/*.service
 %{_sysusersdir}/sluice.conf
 %{_tmpfilesdir}/sluice.conf
-%{_datadir}/sluice
-%{_datadir}/doc/sluice
 %config(noreplace) %{_sysconfdir}/logrotate.d/sluice
