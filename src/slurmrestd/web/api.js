@@ -2,12 +2,14 @@
 
 /**
  * @typedef {{id: number, label: string, array: number, count: number, name: string, user: string, account: string,
- *     partition: string, state: string, reason: string, nodes: string, cpus: number, gpus: number, start: number,
- *     end: number}} Job
+ *     partition: string, state: string, reason: string, nodes: string, cpus: number, gpus: number, priority: number,
+ *     start: number, end: number}} Job
  * @typedef {{name: string, state: string[], cpus: number, alloc_cpus: number, real_memory: number,
  *     alloc_memory: number, tres: string, tres_used: string, partitions: string[], reason: string}} ClusterNode
  * @typedef {{id: number, name: string, user: string, shares: {node: string, cpus: number, gpus: string[]}[]}} Holder
- * @typedef {{user: string, personal: boolean, accounting: boolean, cluster: string}} Session
+ * @typedef {{user: string, personal: boolean, accounting: boolean, operator: boolean, administrator: boolean,
+ *     cluster: string}} Session
+ * @typedef {{kind: string, data: any}} News
  */
 
 /**
@@ -55,23 +57,33 @@ export async function signIn(secret) {
     return {...answer, cluster: answer.meta.slurm.cluster};
 }
 
+export function signOut() {
+    localStorage.removeItem(SECRET_KEY);
+    location.reload();
+}
+
 /**
  * Calls `onNews` whenever events arrive, until the stream ends.
- * @param {() => void} onNews
+ * @param {(news: News[]) => void} onNews
  */
 export async function follow(onNews) {
     const response = await fetch(`${SLUICE}events`, {headers: headers()});
     if (!response.ok || !response.body)
         throw new ApiError(response.status, 'The event stream was refused.');
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = '';
     for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
-        if (piece.value.includes('event:'))
-            onNews();
+        const events = (unfinished + piece.value).split('\n\n');
+        unfinished = events.pop() ?? '';
+        const news = events.flatMap((text) => {
+            const [, kind, data] = /^event: (.*)\ndata: (.*)/m.exec(text) ?? [];
+            return kind ? [{kind, data: JSON.parse(data)}] : [];
+        });
+        if (news.length)
+            onNews(news);
     }
 }
 
-/** @returns {Promise<Job[]>} */
-export const loadJobs = async () => (await request(`${SLUICE}jobs`)).jobs;
 /** @returns {Promise<Holder[]>} */
 export const loadHolders = async () => (await request(`${SLUICE}holders`)).jobs;
 /** @returns {Promise<ClusterNode[]>} */

@@ -1,17 +1,19 @@
 // Signs in, shows the view that the address names, and keeps it up to date.
-import {ApiError, follow, signIn} from './api.js';
+import {ApiError, follow, signIn, signOut} from './api.js';
 import {empty, html, redraw} from './dom.js';
 import {jobView} from './job.js';
 import {jobsView} from './jobs.js';
 import {nodesView} from './nodes.js';
 import {overviewView} from './overview.js';
+import {noteNews} from './queue.js';
 import {reportsView} from './reports.js';
 import {timelineView} from './timeline.js';
 
 const RECONNECT_MS = 2000;
 const CLOCK_MS = 30000; // elapsed times and expected starts move without any event
 const LEAST_PAUSE_MS = 250;
-const PAUSE_PER_WORK = 5; // a refresh of a long queue is followed by a longer pause
+const LONGEST_PAUSE_MS = 3000;
+const PAUSE_PER_WORK = 3; // a refresh of a long queue is followed by a longer pause
 
 /** @param {string} selector */
 const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
@@ -45,7 +47,8 @@ async function refresh() {
         stale = false;
         const started = performance.now(), shown = view;
         await refreshOnce();
-        const resumeAt = performance.now() + Math.max(LEAST_PAUSE_MS, PAUSE_PER_WORK * (performance.now() - started));
+        const resumeAt = performance.now() +
+            Math.min(Math.max(LEAST_PAUSE_MS, PAUSE_PER_WORK * (performance.now() - started)), LONGEST_PAUSE_MS);
         while (shown === view && performance.now() < resumeAt)
             await pause(50);
     }
@@ -53,10 +56,10 @@ async function refresh() {
 }
 
 function route() {
-    const [name, id] = location.hash.slice(2).split('/');
-    /** @type {Map<string, (session: import('./api.js').Session) => import('./api.js').View>} */
+    const [path, query] = location.hash.slice(2).split('?'), [name, id] = path.split('/');
+    /** @type {Map<string, (session: import('./api.js').Session, wishes: URLSearchParams) => import('./api.js').View>} */
     const views = new Map([['jobs', jobsView], ['timeline', timelineView], ['nodes', nodesView], ['reports', reportsView]]);
-    view = name === 'jobs' && id ? jobView(session, id) : (views.get(name) ?? overviewView)(session);
+    view = name === 'jobs' && id ? jobView(session, id) : (views.get(name) ?? overviewView)(session, new URLSearchParams(query));
     for (const link of document.querySelectorAll('nav a')) {
         link.removeAttribute('aria-current');
         if (link.getAttribute('href') === `#/${name}`)
@@ -75,11 +78,13 @@ function showLink(live) {
     find('#link').className = live ? 'live' : '';
     find('#banner').textContent = live ? '' : 'The cluster does not answer, so this may be out of date. Trying again…';
     find('#banner').hidden = live;
+    find('main').classList.toggle('stale', !live);
 }
 
 async function stayLive() {
     for (;;) {
-        const failure = await follow(() => {
+        const failure = await follow((news) => {
+            news.forEach(noteNews);
             showLink(true);
             refresh();
         }).catch((error) => error);
@@ -98,6 +103,7 @@ function askForToken(complaint) {
         start(input.value.trim().replace(/^SLURM_JWT=/, ''));
     };
     find('#link').textContent = 'Signed out';
+    find('nav').hidden = true;
     redraw(find('main'), html('form', {class: 'sign-in stack', onsubmit}, html('h1', {}, 'Sign in'),
         html('span', {class: 'faint'}, 'Paste what ', html('code', {}, 'scontrol token'), ' prints. If you came from sview, ',
             'start it again: its address works once.'),
@@ -105,13 +111,30 @@ function askForToken(complaint) {
         html('button', {class: 'primary'}, 'Sign in')));
 }
 
-/** @param {string} [secret] */
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+    const search = find('input[type=search]');
+    if (event.key === '/' && search && !(event.target instanceof HTMLInputElement)) {
+        event.preventDefault();
+        search.focus();
+    }
+}
+
+/** @param {string} [secret] @returns {Promise<void>} */
 async function start(secret) {
     try {
         session = await signIn(secret);
     } catch (error) {
-        return askForToken(secret ? /** @type {Error} */ (error).message : '');
+        if (error instanceof ApiError && error.status < 500)
+            return askForToken(secret ? error.message : '');
+        showLink(false);
+        setTimeout(start, RECONNECT_MS, secret);
+        return;
     }
+    find('nav').hidden = false;
+    Object.assign(find('#sign-out'), {hidden: session.personal, onclick: signOut});
+    addEventListener('keydown', onKey);
+    addEventListener('resize', refresh);
     find('#cluster').textContent = session.cluster;
     find('#user').textContent = session.user;
     addEventListener('hashchange', route);

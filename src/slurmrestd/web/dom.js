@@ -1,4 +1,5 @@
 // Builds elements. Text only ever goes in as text, so no job's name can become markup.
+import {csv} from './format.js';
 
 /** @typedef {Node | string | number | false | undefined} Child */
 
@@ -43,7 +44,7 @@ export function redraw(element, ...children) {
     const focused = element.contains(document.activeElement) && document.activeElement && identify(document.activeElement);
     element.replaceChildren();
     fill(element, {}, children);
-    for (const control of focused ? element.querySelectorAll('a, button') : []) {
+    for (const control of focused ? element.querySelectorAll('a, button, input') : []) {
         if (control instanceof HTMLElement && identify(control) === focused)
             return control.focus({preventScroll: true});
     }
@@ -94,6 +95,19 @@ export function colourOf(name) {
 /** @param {Iterable<string>} names */
 export const legend = (names) => html('div', {class: 'legend'}, ...[...new Set(names)].sort().slice(0, 24).map((name) =>
     html('span', {}, html('i', {style: {background: colourOf(name)}}), name)));
+
+/** What a card has room for, so that a chart's text keeps its size. */
+export const chartWidth = () => Math.max(Math.min(document.body.clientWidth, 1360) - (innerWidth > 760 ? 82 : 58), 300);
+
+/** @param {string} name @param {(string | number)[][]} rows */
+export function saveCsv(name, rows) {
+    const href = URL.createObjectURL(new Blob([csv(rows)], {type: 'text/csv'}));
+    html('a', {href, download: name}).click();
+    URL.revokeObjectURL(href);
+}
+
+/** @param {Record<string, string>} wishes @param {Child[]} children */
+export const linkToJobs = (wishes, ...children) => html('a', {href: `#/jobs?${new URLSearchParams(wishes)}`}, ...children);
 
 /**
  * Asks before doing something, and stays open with the cause if it fails.

@@ -5,6 +5,19 @@ export const now = () => Date.now() / 1000;
 /** @param {number} value */
 export const count = (value) => value.toLocaleString(undefined, {maximumFractionDigits: value < 100 ? 1 : 0});
 
+/** @param {number} amount @param {string} noun */
+export const plural = (amount, noun) => `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+
+const REASONS = new Map([
+    ['None', ''], ['Resources', 'Next, when resources free up'], ['Priority', 'Behind other jobs'], ['Dependency', 'Waits for another job'],
+    ['DependencyNeverSatisfied', 'The job it needs has failed'], ['BeginTime', 'Waits for its start time'], ['JobHeldUser', 'Held by its owner'],
+    ['JobHeldAdmin', 'Held by an administrator'], ['JobArrayTaskLimit', 'At the array’s limit'], ['Licenses', 'Waits for licenses'],
+    ['Reservation', 'Waits for its reservation'], ['PartitionDown', 'Its partition is down'],
+]);
+
+/** @param {string} reason as squeue gives it */
+export const reasonInWords = (reason) => REASONS.get(reason) ?? reason;
+
 /** @param {number} seconds */
 export function duration(seconds) {
     const whole = Math.max(Math.floor(seconds), 0), minutes = Math.floor(whole / 60), hours = Math.floor(minutes / 60);

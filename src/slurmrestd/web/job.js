@@ -1,7 +1,7 @@
 // One job: why it waits, what it has, its steps, its script and its output.
 import {SLUICE, request} from './api.js';
 import {badge, card, confirmAction, html, meter, redraw, table} from './dom.js';
-import {duration, moment, now, size} from './format.js';
+import {duration, moment, now, reasonInWords, size, sum} from './format.js';
 
 const OUTPUT_INTERVAL_MS = 2000; // a file on a shared disk sends no events
 
@@ -23,7 +23,7 @@ function actions(job) {
 }
 
 /** @param {any} answer */
-const explanation = (answer) => html('section', {class: 'card why'}, html('h2', {}, `Why it waits: ${answer.job.state_reason}`),
+const explanation = (answer) => html('section', {class: 'card why'}, html('h2', {}, 'Why it waits', html('span', {class: 'faint'}, ` · ${reasonInWords(answer.job.state_reason)}`)),
     ...[...answer.why, ...answer.remedies].map((sentence) => html('p', {}, sentence)),
     answer.expected_start > now() && html('p', {}, html('strong', {},
         `It should start in ${duration(answer.expected_start - now())}, at ${moment(answer.expected_start)}.`)));
@@ -44,13 +44,16 @@ const requestFacts = (job) => facts([
 function progressFacts({job, cpu_milliseconds: cpuMs, peak_bytes: peakBytes}) {
     const started = job.nodes !== '', ended = !['PENDING', 'RUNNING', 'SUSPENDED'].includes(job.job_state[0]);
     const seconds = started ? (ended ? job.end_time.number : now()) - job.start_time.number : 0, limit = job.time_limit.number * 60;
+    const grantedMib = sum(job.job_resources.nodes.allocation, (/** @type {any} */ node) => node.memory.allocated);
     const efficiency = cpuMs / 10 / Math.max(seconds, 1) / job.cpus.number;
     return facts([
         ['Submitted', moment(job.submit_time.number)], ['Started', started && moment(job.start_time.number)],
         ['Ended', ended && moment(job.end_time.number)],
-        ['Time', html('div', {}, `${duration(seconds)} of ${limit ? duration(limit) : 'no limit'}`, limit > 0 && meter(Math.round(seconds), limit))],
-        ['CPU efficiency', started && (ended ? `${Math.round(efficiency)}%` : 'known when it ends')],
-        ['Peak memory', peakBytes > 0 && size(peakBytes / 2 ** 20)],
+        ['Waited', duration((started ? job.start_time.number : ended ? job.end_time.number : now()) - job.submit_time.number)],
+        ['Time', html('div', {}, duration(seconds), limit ? ` of ${duration(limit)}` : ', with no limit', limit > 0 && meter(Math.round(seconds), limit))],
+        ['CPU efficiency', started && (ended ? html('div', {}, `${Math.round(efficiency)}%`, meter(Math.round(efficiency), 100)) : 'known when it ends')],
+        ['Peak memory', peakBytes > 0 && html('div', {}, size(peakBytes / 2 ** 20), grantedMib > 0 && ` of ${size(grantedMib)}`,
+            grantedMib > 0 && meter(Math.round(peakBytes / 2 ** 20), grantedMib))],
         ['Exit', ended && started && (job.exit_code.signal.name ? `signal ${job.exit_code.signal.name}` : `code ${job.exit_code.return_code.number}`)],
     ]);
 }
@@ -79,7 +82,7 @@ export function jobView(session, id) {
         const answer = await request(path), job = answer.job;
         redraw(summary,
             html('div', {class: 'bar'}, html('h1', {}, html('span', {class: 'faint'}, `${job.job_id} `), job.name),
-                badge(job.job_state[job.job_state.length - 1]), html('span', {class: 'grow'}), ...actions(job)),
+                badge(job.job_state[job.job_state.length - 1]), html('span', {class: 'grow'}), ...session.operator || job.user_name === session.user ? actions(job) : []),
             job.job_state[0] === 'PENDING' && explanation(answer),
             html('div', {class: 'columns'}, card('Request', requestFacts(job)), card('Progress', progressFacts(answer))),
             answer.steps.length > 0 && card('Steps', stepTable(answer.steps)));

@@ -1,21 +1,23 @@
 // GPU-hours and CPU-hours over time, and fair share.
 import {SLUICE, SLURM, request} from './api.js';
-import {card, colourOf, empty, html, legend, meter, redraw, svg, table} from './dom.js';
-import {count, csv, groupBy, sum} from './format.js';
+import {card, chartWidth, colourOf, empty, html, legend, meter, redraw, saveCsv, svg, table} from './dom.js';
+import {count, groupBy, sum} from './format.js';
 
 /**
  * @typedef {{account: string, user: string, cpu: number, gpu: number}} Usage in seconds
  * @typedef {{start: number, rows: Usage[]}} Period
  */
 
-const WIDTH = 1280, HEIGHT = 240, LEFT = 48, BOTTOM = 22, TOP = 8;
+const HEIGHT = 260, LEFT = 48, BOTTOM = 22, TOP = 8;
 const RELOAD_MS = 60000; // a report is many queries, and one job changes it little
 
 /** @param {Period[]} periods @param {'cpu' | 'gpu'} resource @param {'account' | 'user'} owner */
 function chart(periods, resource, owner) {
-    const most = Math.max(...periods.map((period) => sum(period.rows, (row) => row[resource])), 3600), slot = (WIDTH - LEFT) / periods.length;
+    const width = chartWidth(), slot = (width - LEFT) / periods.length;
+    const peakHours = Math.max(...periods.map((period) => sum(period.rows, (row) => row[resource]) / 3600), 1);
+    const unit = 4 * 10 ** Math.floor(Math.log10(peakHours / 4)), most = 3600 * unit * Math.ceil(peakHours / unit);
     const y = (/** @type {number} */ seconds) => TOP + (HEIGHT - BOTTOM - TOP) * (1 - seconds / most);
-    const grid = [0, 0.5, 1].map((part) => svg('g', {}, svg('line', {x1: LEFT, x2: WIDTH, y1: y(part * most), y2: y(part * most)}),
+    const grid = [0, 0.25, 0.5, 0.75, 1].map((part) => svg('g', {}, svg('line', {x1: LEFT, x2: width, y1: y(part * most), y2: y(part * most)}),
         svg('text', {x: LEFT - 8, y: y(part * most) + 4, 'text-anchor': 'end'}, count(part * most / 3600))));
     const columns = periods.map((period, index) => {
         const day = new Date(period.start * 1000).toLocaleDateString(undefined, {month: 'short', day: 'numeric'});
@@ -26,10 +28,10 @@ function chart(periods, resource, owner) {
             return svg('rect', {x: LEFT + (index + 0.12) * slot, width: 0.76 * slot, y: y(below), height: y(0) - y(seconds), style: {fill: colourOf(name)}},
                 svg('title', {}, `${day}, ${name}: ${count(seconds / 3600)} hours`));
         });
-        return svg('g', {}, ...parts, index % Math.ceil(periods.length / 15) === 0 &&
+        return svg('g', {}, ...parts, index % Math.ceil(80 / slot) === 0 &&
             svg('text', {x: LEFT + (index + 0.5) * slot, y: HEIGHT - 5, 'text-anchor': 'middle'}, day));
     });
-    return svg('svg', {class: 'chart', viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: 'img', 'aria-label': 'Hours used over time'}, ...grid, ...columns);
+    return svg('svg', {class: 'chart', viewBox: `0 0 ${width} ${HEIGHT}`, role: 'img', 'aria-label': 'Hours used over time'}, ...grid, ...columns);
 }
 
 /** @param {Usage[]} rows @param {'cpu' | 'gpu'} resource @param {'account' | 'user'} owner */
@@ -47,13 +49,9 @@ function fairShares(shares) {
 }
 
 /** @param {Period[]} periods */
-function download(periods) {
-    const rows = periods.flatMap((period) => period.rows.map((row) =>
-        [new Date(period.start * 1000).toLocaleDateString('sv'), row.account, row.user, row.gpu / 3600, row.cpu / 3600]));
-    const href = URL.createObjectURL(new Blob([csv([['from', 'account', 'user', 'gpu_hours', 'cpu_hours'], ...rows])], {type: 'text/csv'}));
-    html('a', {href, download: 'usage.csv'}).click();
-    URL.revokeObjectURL(href);
-}
+const download = (periods) => saveCsv('usage.csv', [['from', 'account', 'user', 'gpu_hours', 'cpu_hours'],
+    ...periods.flatMap((period) => period.rows.map((row) =>
+        [new Date(period.start * 1000).toLocaleDateString('sv'), row.account, row.user, row.gpu / 3600, row.cpu / 3600]))]);
 
 /** @param {import('./api.js').Session} session @returns {import('./api.js').View} */
 export function reportsView(session) {

@@ -1,28 +1,29 @@
 // Running jobs until their time limits, and waiting ones where the scheduler has planned them.
-import {loadJobs} from './api.js';
-import {card, colourOf, empty, html, legend, redraw, svg} from './dom.js';
+import {card, chartWidth, colourOf, empty, html, legend, redraw, svg} from './dom.js';
 import {count, moment, now} from './format.js';
+import {loadJobs} from './queue.js';
 
-const WIDTH = 1280, LEFT = 190, TOP = 26, ROW = 24, ROWS_MAX = 300;
+const TOP = 26, ROW = 24, ROWS_MAX = 300;
 
 /** @param {import('./api.js').Job[]} jobs @param {number} hours */
 function chart(jobs, hours) {
+    const right = chartWidth(), narrow = right < 700, left = narrow ? 110 : 190;
     const step = hours * 3600 / 8, from = now() - step, until = from + 9 * step, height = TOP + jobs.length * ROW;
     /** @param {number} time */
-    const x = (time) => LEFT + (WIDTH - LEFT) * Math.min(Math.max((time - from) / (until - from), 0), 1);
-    const ticks = Array.from({length: 9}, (_, index) => (Math.ceil(from / step) + index) * step).map((time) => svg('g', {},
+    const x = (time) => left + (right - left) * Math.min(Math.max((time - from) / (until - from), 0), 1);
+    const ticks = Array.from({length: 9}, (_, index) => (Math.ceil(from / step) + index) * step).map((time, index) => svg('g', {},
         svg('line', {x1: x(time), x2: x(time), y1: TOP - 6, y2: height}),
-        svg('text', {x: x(time), y: 12, 'text-anchor': 'end'}, new Date(time * 1000).toLocaleString(undefined,
+        index % (narrow ? 3 : 1) === 0 && x(time) < right - 30 && svg('text', {x: x(time), y: 12, 'text-anchor': 'middle'}, new Date(time * 1000).toLocaleString(undefined,
             {weekday: hours > 24 ? 'short' : undefined, hour: 'numeric', minute: '2-digit'}))));
     const bars = jobs.map((job, index) => {
         const y = TOP + index * ROW, width = Math.max(x(job.end || until) - x(job.start), 2), planned = job.state === 'PENDING';
         return svg('a', {href: `#/jobs/${job.id}`},
             svg('title', {}, `${job.user}: ${planned ? 'planned for' : 'since'} ${moment(job.start)}, on ${job.nodes}`),
-            svg('text', {x: 0, y: y + 14}, `${job.label} ${job.name}`.slice(0, 30)),
+            svg('text', {x: 0, y: y + 14}, `${job.label} ${job.name}`.slice(0, left / 6.5)),
             svg('rect', {x: x(job.start), y, width, height: ROW - 4, rx: 4, class: planned ? 'planned' : '', style: {fill: colourOf(job.user)}}),
             width > 8 * job.nodes.length + 12 && svg('text', {x: x(job.start) + 8, y: y + 14, class: planned ? 'on-pale' : 'on-colour'}, job.nodes));
     });
-    return svg('svg', {class: 'chart', viewBox: `0 0 ${WIDTH} ${height}`, 'aria-label': 'Timeline of jobs'}, ...ticks, ...bars,
+    return svg('svg', {class: 'chart', viewBox: `0 0 ${right} ${height}`, 'aria-label': 'Timeline of jobs'}, ...ticks, ...bars,
         svg('line', {class: 'now', x1: x(now()), x2: x(now()), y1: TOP - 6, y2: height}));
 }
 

@@ -6,53 +6,38 @@ status() { curl -s -o /dev/null -w '%{http_code}' "$@"; }
 echo "without the secret: $(status localhost:6821/sluice/v1/jobs)"
 echo "under another name: $(status -H 'Host: elsewhere.example' localhost:6821/)"
 echo "outside its files: $(status --path-as-is localhost:6821/../../../bin/sview)"
-python3 - "$address" <<'PY'
-import itertools, json, os, subprocess, sys, time
+browse "$address" <<'PY'
+import subprocess, sys
 
-commands, answers = os.pipe(), os.pipe()
-browser = subprocess.Popen(
-    ["bash", "-c", f'exec 3<&{commands[0]} 4>&{answers[1]}; exec "$@"', "-", "chromium", "--headless", "--no-sandbox",
-     "--disable-gpu", "--disable-background-networking", "--no-first-run", "--remote-debugging-pipe",
-     "--user-data-dir=/run/rig/work/profile", "about:blank"],
-    pass_fds=(commands[0], answers[1]), stderr=subprocess.DEVNULL, env={**os.environ, "HOME": "/run/rig/work"})
-numbers, incoming = itertools.count(1), os.fdopen(answers[0], "rb")
+def submit(user, *options):
+    subprocess.run(["as-user", user, "sbatch", "-Q", "--begin=now+1day", *options, "--wrap", "true"], check=True)
 
-def ask(method, session=None, **parameters):
-    number = next(numbers)
-    os.write(commands[1], json.dumps({"id": number, "method": method, "params": parameters,
-                                      **({"sessionId": session} if session else {})}).encode() + b"\0")
-    while True:
-        message = json.loads(b"".join(iter(lambda: incoming.read(1) or sys.exit("the browser is gone"), b"\0")))
-        if message.get("id") == number:
-            return message.get("result", {})
+with Browser(sys.argv[1]) as page:
+    print(page.text("#link", "Live"), page.text("#user"), page.text(".node strong", "gpu-02"))
+    page.click("nav a", "Jobs")
+    print(page.text(".empty", "no jobs"))
+    submit("user1", "-J", "<img src=x>")
+    print(page.text(".scroller [role=cell]", "img"), page.count("main img"))
+    page.click(".scroller a", "1")
+    print(page.text(".why h2"))
+    page.click("main button", "Cancel")
+    page.click("dialog button", "Cancel job")
+    print(page.text("main .state", "cancelled"))
 
-page = ask("Target.attachToTarget", targetId=ask("Target.createTarget", url=sys.argv[1])["targetId"], flatten=True)["sessionId"]
+    print("-- several jobs at once, of which only one's own can be chosen")
+    submit("user1", "-J", "=1+1", "-a", "1-3%2")
+    submit("user2", "-J", 'a,"b"')
+    page.click("nav a", "Jobs")
+    page.text(".summary", "4 jobs")
+    page.click(".summary button", "Export CSV")
+    print(page.downloaded("jobs.csv"), end="")
+    page.click(".head input")
+    page.click(".summary button", "Hold")
+    page.click("dialog button", "Hold 3 jobs")
+    print(page.text(".scroller [role=cell]", "Held"))
 
-def until(expression):
-    deadline = time.monotonic() + 30
-    while time.monotonic() < deadline:
-        if value := ask("Runtime.evaluate", page, expression=expression).get("result", {}).get("value"):
-            return value
-        time.sleep(0.05)
-    sys.exit(f"never true: {expression}")
-
-def text(selector, part=""):
-    return until(f"[...document.querySelectorAll('{selector}')].map(e => e.textContent).find(t => t.includes('{part}'))")
-
-def click(selector, label):
-    until(f"(e => e && (e.click(), true))([...document.querySelectorAll('{selector}')].find(e => e.textContent == '{label}'))")
-
-print(text("#link", "Live"), text("#user"), text(".node strong", "gpu-02"))
-click("nav a", "Jobs")
-print(text(".empty", "no jobs"))
-subprocess.run(["as-user", "user1", "sbatch", "-Q", "-J", "<img src=x>", "--begin=now+1day", "--wrap", "true"], check=True)
-print(text(".scroller [role=cell]", "img"), until("String(document.querySelectorAll('main img').length)"))
-click(".scroller a", "1")
-print(text(".why h2"))
-click("main button", "Cancel")
-click("dialog button", "Cancel job")
-print(text("main .state", "cancelled"))
-browser.terminate()
+    page.click("nav a", "Nodes")
+    print(page.text("td", "gpu-02"), "buttons for a user:", page.count("main button"))
 PY
-squeue -h -t all -o '%i %T'
+squeue -h -t all -S i -o '%i %T'
 echo "the address a second time: $(status -X POST -H "Authorization: Bearer ${address#*=}" localhost:6821/sluice/v1/session)"
