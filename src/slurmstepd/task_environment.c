@@ -1,5 +1,6 @@
 #include "slurmstepd/task_environment.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "common/base/environment.h"
@@ -56,11 +57,15 @@ static void add_node(const struct stepd *stepd, struct vector *environment)
 }
 
 /* The submitter's TMPDIR may be of no use on this node. */
-static void settle_directories(const struct stepd *stepd, struct vector *environment)
+static void settle_directories(const struct stepd *stepd, const struct task *task, struct vector *environment)
 {
     const char *temporary = environment_get(environment, "TMPDIR");
-    if (temporary ? directory_make(temporary, 0700, NULL) < 0 || access(temporary, W_OK | X_OK) < 0
-                  : stepd_is_batch(stepd))
+    bool unusable = temporary && (directory_make(temporary, 0700, NULL) < 0 || access(temporary, W_OK | X_OK) < 0);
+    if (unusable && task->local_id == 0)
+        dprintf(STDERR_FILENO,
+                "slurmstepd: error: Unable to create TMPDIR [%s]: %s\nslurmstepd: error: Setting TMPDIR to /tmp\n",
+                temporary, strerror(errno));
+    if (!temporary || unusable)
         environment_set(environment, "TMPDIR", "/tmp");
     if (environment_get(environment, "PWD"))
         environment_set(environment, "PWD", stepd->launch.directory);
@@ -79,6 +84,6 @@ struct vector task_environment(const struct stepd *stepd, const struct task *tas
     confinement_add_environment(stepd, task, &environment);
     VECTOR_EACH (const char, assignment, &task->mpi_environment)
         environment_put(&environment, assignment);
-    settle_directories(stepd, &environment);
+    settle_directories(stepd, task, &environment);
     return environment;
 }

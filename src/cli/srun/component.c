@@ -195,7 +195,8 @@ int component_create_step(struct component *component, const struct allocation *
     /* For a step, --exclusive is of the CPUs that it needs; for a job, it is of whole nodes. */
     bool exclusive = asked->needs.sharing == SHARING_EXCLUSIVE;
     bool whole = options->whole || (exclusive && allocation->own);
-    bool sized = asked->needs.cpus_per_task || (asked->needs.cpus_per_gpu && !allocation->own);
+    bool sized = asked->needs.cpus_per_task || srun_has_flag(options, "threads-per-core") ||
+                 (asked->needs.cpus_per_gpu && !allocation->own);
     struct step_request request = {
         .job_id = component->job->id,
         .name = asked->details.name,
@@ -263,7 +264,8 @@ static void add_step(struct vector *environment, const struct component *compone
     static const char *const echoed[][2] = { { "cpus-per-task", "SLURM_CPUS_PER_TASK" },
                                              { "ntasks-per-node", "SLURM_NTASKS_PER_NODE" },
                                              { "distribution", "SLURM_DISTRIBUTION" },
-                                             { "job-name", "SLURM_JOB_NAME" } };
+                                             { "job-name", "SLURM_JOB_NAME" },
+                                             { "mpi", "SLURM_MPI_TYPE" } };
     const struct srun_options *options = component->options;
     uint32_t step_id = ((const struct component *)components->items[0])->part->step.key.step_id;
     job_environment_forget_step(environment);

@@ -34,7 +34,7 @@ static int read_words(const char **cursor, uint32_t *line_number, struct vector 
         *line_number += character == '\n' && escaped;
         bool at_end = !character || (character == '\n' && !escaped);
         if (at_end && quote)
-            return error_set(err, ERROR_INVALID, NULL, "a quote is not closed");
+            return error_set(err, ERROR_CONFIG, NULL, "a quote is not closed");
         if (at_end || character == '\n' || (!quote && !escaped && strchr(" \t\r", character))) {
             if (STEAL(in_word))
                 vector_add(words, string_copy(buffer_text(&word)));
@@ -73,23 +73,23 @@ static struct task_program *program_of(const struct vector *words, uint32_t rank
 static int take_line(struct reading *reading, struct vector *words, struct error *err)
 {
     if (words->count < 2)
-        return error_set(err, ERROR_INVALID, NULL, "expected RANKS PROGRAM [ARGUMENT...]");
+        return error_set(err, ERROR_CONFIG, NULL, "expected RANKS PROGRAM [ARGUMENT...]");
     if (reading->rest.count)
-        return error_set(err, ERROR_INVALID, NULL, "the line for \"*\" must be the last");
+        return error_set(err, ERROR_CONFIG, NULL, "the line for \"*\" must be the last");
     if (string_equal(words->items[0], "*")) {
         reading->rest = STEAL(*words);
         return 0;
     }
     AUTO(bitset) struct bitset ranks = { 0 };
     if (bitset_parse(words->items[0], RANK_LIMIT, &ranks, NULL) < 0)
-        return error_set(err, ERROR_INVALID, NULL, "\"%s\" is not a list of ranks", (const char *)words->items[0]);
+        return error_set(err, ERROR_CONFIG, NULL, "\"%s\" is not a list of ranks", (const char *)words->items[0]);
     uint32_t offset = 0;
     BITSET_EACH (rank, &ranks) {
         if (reading->task_count && rank >= reading->task_count)
-            return error_set(err, ERROR_INVALID, NULL, "there is no task %u in a step of %u", rank,
+            return error_set(err, ERROR_CONFIG, NULL, "there is no task %u in a step of %u", rank,
                              reading->task_count);
         if (map_get(&reading->programs, rank))
-            return error_set(err, ERROR_INVALID, NULL, "task %u has a program already", rank);
+            return error_set(err, ERROR_CONFIG, NULL, "task %u has a program already", rank);
         map_put(&reading->programs, rank, program_of(words, rank, offset++));
         reading->highest_rank = MAX(reading->highest_rank, rank);
     }
@@ -105,12 +105,12 @@ int multi_prog_parse(const char *path, const char *text, uint32_t task_count, co
         if (read_words(&text, &line_number, &words, err) < 0 || (words.count && take_line(&reading, &words, err) < 0))
             return error_prefix(err, "%s:%u", path, line_number);
     }
-    for (uint32_t rank = 0, offset = 0; rank < (task_count ? task_count : reading.highest_rank + 1); rank++) {
+    for (uint32_t rank = 0; rank < (task_count ? task_count : reading.highest_rank + 1); rank++) {
         struct task_program *program = map_remove(&reading.programs, rank);
         if (!program && !reading.rest.count)
-            return error_set(err, ERROR_INVALID, "A last line for \"*\" serves all other ranks.",
+            return error_set(err, ERROR_CONFIG, "A last line for \"*\" serves all other ranks.",
                              "%s has no program for task %u", path, rank);
-        program = program ? program : program_of(&reading.rest, rank, offset++);
+        program = program ? program : program_of(&reading.rest, rank, rank); /* "*" is the range of all ranks */
         VECTOR_EACH (const char, argument, extra_arguments)
             strings_add(&program->arguments, argument);
         vector_add(programs, program);

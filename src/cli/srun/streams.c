@@ -18,8 +18,10 @@ struct planning {
     bool append;
 };
 
-static int open_here(const struct planning *planning, const char *pattern, bool writing, struct error *err)
+static int open_here(const struct planning *planning, const char *pattern, int stream, struct error *err)
 {
+    static const char *const names[] = { "stdin", "stdout", "stderr" };
+    bool writing = stream != STDIN_FILENO;
     AUTO(memory) char *path = file_pattern_expand(pattern, planning->directory, &planning->values);
     AUTO(memory) char *directory = path_directory(path);
     int flags =
@@ -27,10 +29,10 @@ static int open_here(const struct planning *planning, const char *pattern, bool 
     int file = open(path, flags, 0666);
     if (file < 0 && errno == ENOENT && writing && directory_make(directory, 0777, NULL) == 0)
         file = open(path, flags, 0666);
-    return file >= 0 ? file : error_system(err, "cannot open the %s file %s", writing ? "output" : "input", path);
+    return file >= 0 ? file : error_system(err, "Could not open %s file %s", names[stream], path);
 }
 
-static int plan_stream(const struct planning *planning, const char *value, bool writing, struct stream_plan *plan,
+static int plan_stream(const struct planning *planning, const char *value, int stream, struct stream_plan *plan,
                        int *descriptor, struct error *err)
 {
     if (!value || string_equal_fold(value, "all") || string_equal(value, "-"))
@@ -41,7 +43,7 @@ static int plan_stream(const struct planning *planning, const char *value, bool 
         plan->route = ROUTE_ONE_RANK;
     } else if (file_pattern_uses(value, "tnN")) {
         *plan = (struct stream_plan){ ROUTE_FILE, string_copy(value) };
-    } else if ((*descriptor = open_here(planning, value, writing, err)) < 0) {
+    } else if ((*descriptor = open_here(planning, value, stream, err)) < 0) {
         return -1;
     }
     return 0;
@@ -81,13 +83,13 @@ int streams_plan(const struct srun_options *options, const struct configuration 
     tasks->append = details->append ? details->append == CHOICE_YES : configuration->job_file_append;
     tasks->label_width = ours->label_width = options->label ? label_width(task_count) : 0;
     struct planning planning = { details->work_directory, { job, step_id }, task_count, tasks->append };
-    if (plan_stream(&planning, details->input, false, &tasks->input, &ours->input, err) < 0 ||
-        plan_stream(&planning, details->output, true, &tasks->output, &ours->output, err) < 0)
+    if (plan_stream(&planning, details->input, STDIN_FILENO, &tasks->input, &ours->input, err) < 0 ||
+        plan_stream(&planning, details->output, STDOUT_FILENO, &tasks->output, &ours->output, err) < 0)
         return -1;
     if (tasks->input.route == ROUTE_CLIENT && is_null_device(ours->input))
         tasks->input.route = ROUTE_NOWHERE;
     if (details->error && !string_equal(details->error, details->output))
-        return plan_stream(&planning, details->error, true, &tasks->error, &ours->error, err);
+        return plan_stream(&planning, details->error, STDERR_FILENO, &tasks->error, &ours->error, err);
     if (tasks->output.route == ROUTE_FILE || ours->output != STDOUT_FILENO)
         tasks->error.route = ROUTE_OUTPUT;
     else

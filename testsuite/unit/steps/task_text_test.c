@@ -32,6 +32,7 @@ TEST(multi_prog, mistakes_name_their_line)
     assert_programs("a b\n", 1, "file:1: \"a\" is not a list of ranks");
     assert_programs("0\n", 1, "file:1: expected RANKS PROGRAM [ARGUMENT...]");
     assert_programs("0 'a\n", 1, "file:1: a quote is not closed");
+    assert_programs("0 a\n* b %o\n", 2, "[a][b|1]");
     assert_programs("0 a\n", 2, "file has no program for task 1");
 }
 
