@@ -42,7 +42,7 @@ static const char *reason(const struct policy *policy, enum limit_occasion occas
             index == 0,     "lab",         index < 2 ? "name" : NULL, &policy->limits[index], &policy->tally,
             &policy->tally, &policy->tally
         };
-    struct limit_demand demand = { occasion, NOW, 1, &policy->job.tres, 60, 1, 0, safe };
+    struct limit_demand demand = { occasion, NOW, 1, &policy->job.tres, NULL, 60, 1, 0, safe };
     struct limit_block block;
     return limits_block(holders, LENGTH_OF(holders), &demand, &block) ? block.reason : "None";
 }
