@@ -1,8 +1,12 @@
 /* The keys of slurm.conf that stand alone on a line. */
 #include "common/base/debug_flags.h"
 #include "common/conf/configuration.h"
+#include "common/conf/value_checks.h"
 
 #define ROW(...) KEY(configuration, __VA_ARGS__)
+
+static const char *const limit_names[] = { "ALL",     "NONE",   "AS",    "CORE", "CPU",   "DATA", "FSIZE",
+                                           "MEMLOCK", "NOFILE", "NPROC", "RSS",  "STACK", NULL };
 
 static const char direct[] = "the controller keeps its own link to every node";
 static const char built_in[] = "plugins are built in";
@@ -22,8 +26,8 @@ static const struct key keys[] = {
     ROW("BackupAddr", KEY_STRING, backup_address),
     ROW("SlurmctldAddr", KEY_STRING, controller_address),
     ROW("SlurmctldPort", KEY_STRING, controller_port_range, .initial = "6817"),
-    ROW("SlurmdPort", KEY_NUMBER, node_port, .initial = "6818"),
-    ROW("SrunPortRange", KEY_STRING, srun_port_range),
+    ROW("SlurmdPort", KEY_NUMBER, node_port, .initial = "6818", .most = UINT16_MAX),
+    ROW("SrunPortRange", KEY_STRING, srun_port_range, .check = check_port_range),
     ROW("SlurmUser", KEY_STRING, slurm_user, .initial = "root"),
     ROW("SlurmdUser", KEY_STRING, slurmd_user, .initial = "root"),
     ROW("AuthType", KEY_PLUGIN, auth_type, .initial = "auth/munge", CHOICES("auth/munge"), .support = SUPPORT_REFUSED,
@@ -58,7 +62,7 @@ static const struct key keys[] = {
     ROW("TmpFS", KEY_STRING, tmp_directory, .initial = "/tmp"),
 
     /* The controller */
-    ROW("SlurmctldParameters", KEY_STRING, controller_parameters,
+    ROW("SlurmctldParameters", KEY_STRING, controller_parameters, .check = check_numeric_items,
         .items = "allow_user_reboot,allow_user_triggers,automatic_partitions,enable_configless,fetch_configuration,"
                  "idle_on_node_suspend,node_reg_mem_percent,rl_bucket_size,rl_refill_period,rl_refill_rate"),
     ROW("SlurmctldTimeout", KEY_NUMBER, controller_timeout_seconds, .initial = "120", .unit = "sec"),
@@ -73,8 +77,8 @@ static const struct key keys[] = {
     ROW("MaxNodeCount", KEY_NUMBER, max_node_count),
     ROW("MinJobAge", KEY_NUMBER, min_job_age_seconds, .initial = "300", .unit = "sec"),
     ROW("JobRequeue", KEY_BIT, job_requeue, .initial = "yes"),
-    ROW("RequeueExit", KEY_STRING, requeue_exit_codes),
-    ROW("RequeueExitHold", KEY_STRING, requeue_hold_exit_codes),
+    ROW("RequeueExit", KEY_STRING, requeue_exit_codes, .check = check_exit_codes),
+    ROW("RequeueExitHold", KEY_STRING, requeue_hold_exit_codes, .check = check_exit_codes),
     ROW("MaxBatchRequeue", KEY_NUMBER, max_batch_requeue, .initial = "5"),
     ROW("JobFileAppend", KEY_BIT, job_file_append),
     ROW("JobSubmitPlugins", KEY_PLUGIN, job_submit_plugins,
@@ -83,7 +87,8 @@ static const struct key keys[] = {
         .support = SUPPORT_REFUSED, .note = "write the rule in job_submit.lua"),
     ROW("DependencyParameters", KEY_STRING, dependency_parameters, .items = "kill_invalid_depend"),
     ROW("DisableRootJobs", KEY_BOOL, disable_root_jobs),
-    ROW("EnforcePartLimits", KEY_STRING, enforce_partition_limits, .initial = "NO"),
+    ROW("EnforcePartLimits", KEY_STRING, enforce_partition_limits, .initial = "NO", .check = check_choice,
+        CHOICES("NO", "ALL", "ANY", "YES", "UP", "DOWN", "TRUE", "FALSE", "1", "0")),
     ROW("OverTimeLimit", KEY_NUMBER, over_time_limit_minutes, .unit = "min"),
     ROW("ScronParameters", KEY_STRING, scron_parameters, .items = "enable"),
 
@@ -91,7 +96,7 @@ static const struct key keys[] = {
     ROW("SlurmdParameters", KEY_STRING, node_parameters,
         .items = "config_overrides,l3cache_as_socket,numa_node_as_socket"),
     ROW("SlurmdTimeout", KEY_NUMBER, node_timeout_seconds, .initial = "300", .unit = "sec"),
-    ROW("ReturnToService", KEY_NUMBER, return_to_service),
+    ROW("ReturnToService", KEY_NUMBER, return_to_service, .most = 2),
     ROW("FastSchedule", KEY_NUMBER, fast_schedule, .initial = "1"),
     ROW("GresTypes", KEY_STRING, gres_types),
     ROW("RebootProgram", KEY_STRING, reboot_program),
@@ -108,16 +113,16 @@ static const struct key keys[] = {
     ROW("ResumeTimeout", KEY_NUMBER, resume_timeout_seconds, .initial = "60", .unit = "sec"),
     ROW("SuspendRate", KEY_NUMBER, suspend_rate, .initial = "60", .unit = "nodes/min"),
     ROW("ResumeRate", KEY_NUMBER, resume_rate, .initial = "300", .unit = "nodes/min"),
-    ROW("SuspendExcNodes", KEY_STRING, suspend_excluded_nodes),
+    ROW("SuspendExcNodes", KEY_STRING, suspend_excluded_nodes, .check = check_counted_hosts),
     ROW("SuspendExcParts", KEY_STRING, suspend_excluded_partitions),
-    ROW("SuspendExcStates", KEY_STRING, suspend_excluded_states),
+    ROW("SuspendExcStates", KEY_STRING, suspend_excluded_states, .items = "CLOUD,DOWN,DRAIN"),
 
     /* Scheduling */
     ROW("SchedulerType", KEY_PLUGIN, scheduler_type, .initial = "sched/backfill",
         CHOICES("sched/backfill", "sched/builtin")),
-    ROW("SchedulerParameters", KEY_STRING, scheduler_parameters,
+    ROW("SchedulerParameters", KEY_STRING, scheduler_parameters, .check = check_numeric_items,
         .items = "bf_job_part_count_reserve,bf_min_age_reserve,bf_min_prio_reserve,bf_window,enable_user_top,"
-                 "extra_constraints,kill_invalid_depend,max_script_size,max_switch_wait,"
+                 "extra_constraints,kill_invalid_depend,max_script_size,max_switch_wait,nohold_on_prolog_fail,"
                  "priority_weight_brevity"),
     ROW("SelectType", KEY_PLUGIN, select_type, .initial = "select/cons_tres",
         CHOICES("select/cons_tres", "select/cons_res", "select/linear"), .support = SUPPORT_REFUSED,
@@ -134,7 +139,7 @@ static const struct key keys[] = {
     ROW("MaxMemPerCPU", KEY_MEBIBYTES, resources.max_memory_per_cpu_mib),
     ROW("MaxMemPerNode", KEY_MEBIBYTES, resources.max_memory_per_node_mib),
     ROW("DefCpuPerGPU", KEY_NUMBER, resources.default_cpus_per_gpu),
-    ROW("Licenses", KEY_STRING, licenses),
+    ROW("Licenses", KEY_STRING, licenses, .check = check_licenses),
     ROW("TopologyPlugin", KEY_PLUGIN, topology_plugin, .initial = "topology/flat",
         CHOICES("topology/flat", "topology/none", "topology/default", "topology/tree", "topology/block")),
     ROW("TopologyParam", KEY_STRING, topology_parameters, .items = ""),
@@ -179,9 +184,11 @@ static const struct key keys[] = {
     ROW("WaitTime", KEY_NUMBER, wait_time_seconds, .unit = "sec"),
     ROW("UnkillableStepTimeout", KEY_NUMBER, unkillable_timeout_seconds, .initial = "60", .unit = "sec"),
     ROW("UnkillableStepProgram", KEY_STRING, unkillable_program),
-    ROW("PropagatePrioProcess", KEY_NUMBER, propagate_priority),
-    ROW("PropagateResourceLimits", KEY_STRING, propagate_limits, .initial = "ALL"),
-    ROW("PropagateResourceLimitsExcept", KEY_STRING, propagate_limits_except),
+    ROW("PropagatePrioProcess", KEY_NUMBER, propagate_priority, .most = 2),
+    ROW("PropagateResourceLimits", KEY_STRING, propagate_limits, .initial = "ALL", .check = check_choices,
+        .choices = limit_names),
+    ROW("PropagateResourceLimitsExcept", KEY_STRING, propagate_limits_except, .check = check_choices,
+        .choices = limit_names),
     ROW("VSizeFactor", KEY_NUMBER, virtual_size_percent, .unit = "percent"),
     ROW("InteractiveStepOptions", KEY_STRING, interactive_step_options,
         .initial = "--interactive --preserve-env --pty $SHELL"),
@@ -210,7 +217,7 @@ static const struct key keys[] = {
         .note = "use accounting_storage/slurmdbd"),
     ROW("AccountingStorageHost", KEY_STRING, accounting_host, .initial = "localhost"),
     ROW("AccountingStorageBackupHost", KEY_STRING, accounting_backup_host),
-    ROW("AccountingStoragePort", KEY_NUMBER, accounting_port, .initial = "6819"),
+    ROW("AccountingStoragePort", KEY_NUMBER, accounting_port, .initial = "6819", .most = UINT16_MAX),
     ROW("AccountingStoragePass", KEY_STRING, accounting_munge_socket),
     ROW("AccountingStorageEnforce", KEY_STRING, accounting_enforce, .shown_empty = "none"),
     ROW("AccountingStorageTRES", KEY_STRING, accounting_tres),
@@ -218,7 +225,7 @@ static const struct key keys[] = {
     ROW("TrackWCKey", KEY_BOOL, track_wckey),
     ROW("JobAcctGatherType", KEY_PLUGIN, gather_type, .initial = "jobacct_gather/none",
         CHOICES("jobacct_gather/none", "jobacct_gather/linux", "jobacct_gather/cgroup")),
-    ROW("JobAcctGatherFrequency", KEY_STRING, gather_frequency, .initial = "30"),
+    ROW("JobAcctGatherFrequency", KEY_STRING, gather_frequency, .initial = "30", .check = check_frequencies),
     ROW("JobAcctGatherParams", KEY_STRING, gather_parameters, .items = "OverMemoryKill,UsePss"),
     ROW("AcctGatherEnergyType", KEY_PLUGIN, energy_type, .initial = "acct_gather_energy/none",
         CHOICES("acct_gather_energy/none", "acct_gather_energy/rapl", "acct_gather_energy/gpu")),

@@ -6,6 +6,7 @@
 #include "common/base/file.h"
 #include "common/base/map.h"
 #include "common/conf/node_lines.h"
+#include "common/conf/value_checks.h"
 #include "common/text/hostlist.h"
 #include "common/text/number.h"
 
@@ -39,7 +40,8 @@ static const struct key_table node_set_keys = { "a NodeSet line", node_set_rows,
 
 static const struct key down_nodes_rows[] = {
     KEY(down_nodes, "DownNodes", KEY_STRING, nodes),
-    KEY(down_nodes, "State", KEY_STRING, state),
+    KEY(down_nodes, "State", KEY_STRING, state, .check = check_choice,
+        CHOICES("DOWN", "DRAIN", "FAIL", "FAILING", "FUTURE", "UNKNOWN")),
     KEY(down_nodes, "Reason", KEY_STRING, reason),
 };
 static const struct key_table down_nodes_keys = { "a DownNodes line", down_nodes_rows, LENGTH_OF(down_nodes_rows) };

@@ -55,7 +55,7 @@ const struct key *keys_find(const struct key_table *table, const char *name)
     return NULL;
 }
 
-static int parse_choice(const struct key *key, const char *value, uint32_t *ret_choice, struct error *err)
+int key_parse_choice(const struct key *key, const char *value, uint32_t *ret_choice, struct error *err)
 {
     AUTO(buffer) struct buffer all = { 0 };
     for (uint32_t choice = 0; key->choices[choice]; choice++) {
@@ -116,6 +116,10 @@ static void edit_list(char **slot, char operation, const char *value)
 static int parse_value(const struct key *key, void *member, const char *value, struct key_source source,
                        struct error *err)
 {
+    uint64_t number;
+    if ((key->check && *value && key->check(key, value, err) < 0) ||
+        (key->most && number_parse(value, key->most, &number, err) < 0))
+        return -1;
     switch (key->kind) {
     case KEY_UNSTORED:
         return 0;
@@ -141,7 +145,7 @@ static int parse_value(const struct key *key, void *member, const char *value, s
     case KEY_LOG_LEVEL:
         return log_level_parse(value, member, err);
     case KEY_CHOICE:
-        return parse_choice(key, value, member, err);
+        return key_parse_choice(key, value, member, err);
     case KEY_PLUGIN:
         return parse_plugins(key, value, member, source, err);
     }

@@ -25,6 +25,11 @@ enum support {
     SUPPORT_REFUSED,     /* to ignore it would weaken isolation or change results, so the daemons do not start */
 };
 
+struct key;
+
+/* Refuses a value, which is not empty, that has the wrong form. */
+typedef int key_check(const struct key *key, const char *value, struct error *err);
+
 struct key {
     const char *name;
     enum key_kind kind;
@@ -36,6 +41,8 @@ struct key {
     const char *const *choices; /* ends with NULL */
     const char *items;          /* of a value such as "a,b=1", those that are carried out; comma-separated */
     const char *idle_items;     /* if set, all the others that exist: any further item is a mistake */
+    key_check *check;
+    uint32_t most; /* of a number, if not 0 */
     /* Of the key, unless it is set to nothing, none, no or 0; for a plugin, of names that are not among the choices. */
     enum support support;
     const char *note; /* why, or what to use instead */
@@ -92,6 +99,7 @@ const struct key *keys_find(const struct key_table *table, const char *name);
 void keys_initialize(const struct key_table *table, void *target);
 int keys_apply(const struct key_table *table, void *target, const struct setting *setting, struct key_source source,
                struct error *err);
+int key_parse_choice(const struct key *key, const char *value, uint32_t *ret_choice, struct error *err);
 /* As `scontrol show config` prints the value. */
 void key_format(struct buffer *out, const struct key *key, const void *target);
 /* Frees the strings and lists, for a target that is not a record. */

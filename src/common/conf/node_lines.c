@@ -1,6 +1,7 @@
 #include "common/conf/node_lines.h"
 
 #include "common/base/base.h"
+#include "common/conf/value_checks.h"
 #include "common/text/hostlist.h"
 #include "common/text/number.h"
 
@@ -211,7 +212,8 @@ static const struct key partition_key_rows[] = {
     ROW("PriorityTier", KEY_NUMBER, priority_tier, .initial = "1", .old_names = "Priority"),
     ROW("PriorityJobFactor", KEY_NUMBER, priority_job_factor, .initial = "1"),
     ROW("OverSubscribe", KEY_STRING, oversubscribe, .initial = "NO", .old_names = "Shared"),
-    ROW("PreemptMode", KEY_STRING, preempt_mode),
+    ROW("PreemptMode", KEY_STRING, preempt_mode, .check = check_choices,
+        CHOICES("OFF", "CANCEL", "REQUEUE", "SUSPEND", "GANG", "WITHIN", "PRIORITY", "CLUSTER", "ON")),
     ROW("GraceTime", KEY_NUMBER, grace_seconds),
     ROW("OverTimeLimit", KEY_STRING, over_time_limit),
     ROW("AllowGroups", KEY_STRING, allow_groups),
@@ -222,7 +224,7 @@ static const struct key partition_key_rows[] = {
     ROW("AllocNodes", KEY_STRING, allow_submit_hosts),
     ROW("Alternate", KEY_STRING, alternate),
     ROW("QOS", KEY_STRING, qos),
-    ROW("TRESBillingWeights", KEY_STRING, billing_weights),
+    ROW("TRESBillingWeights", KEY_STRING, billing_weights, .check = check_weights),
     ROW("SelectTypeParameters", KEY_STRING, select_parameters),
     ROW("CpuBind", KEY_STRING, cpu_bind),
     ROW("Topology", KEY_STRING, topology),
@@ -255,9 +257,28 @@ static int normalize_oversubscribe(struct partition *partition, struct error *er
                      partition->oversubscribe);
 }
 
+/* JobDefaults=DefCpuPerGPU=2,DefMemPerGPU=1000, as scontrol shows them. */
+static int apply_job_defaults(struct partition *partition, const char *list, struct key_source source,
+                              struct error *err)
+{
+    AUTO(strings) struct vector items = strings_split(list, ",");
+    partition->resources.default_cpus_per_gpu = 0;
+    partition->resources.default_memory_per_gpu_mib = 0;
+    VECTOR_EACH (char, item, &items) {
+        char *value = item, *key = strsep(&value, "=");
+        if (!list_text_contains_fold("DefCpuPerGPU,DefMemPerGPU", key))
+            return error_set(err, ERROR_CONFIG, NULL, "JobDefaults takes DefCpuPerGPU and DefMemPerGPU, not %s", key);
+        if (keys_apply(&partition_keys, partition, &(struct setting){ key, value }, source, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int partition_apply(struct partition *partition, const struct setting *setting, struct key_source source,
                     struct error *err)
 {
+    if (string_equal_fold(setting->key, "JobDefaults"))
+        return apply_job_defaults(partition, setting->value, source, err);
     if (keys_apply(&partition_keys, partition, setting, source, err) < 0)
         return -1;
     struct resource_policy *resources = &partition->resources;
