@@ -11,6 +11,7 @@
 #include "common/text/date.h"
 #include "common/text/duration.h"
 #include "common/text/hostlist.h"
+#include "common/text/index_set.h"
 #include "common/text/number.h"
 #include "common/text/signal_name.h"
 
@@ -111,8 +112,25 @@ PARSER(option_immediate)
     return value ? read_number(option->name, value, 0, &options->immediate_seconds, err) : 0;
 }
 
+static int read_node_counts(struct job_needs *needs, const char *value, struct error *err)
+{
+    AUTO(numbers) struct numbers set = { 0 };
+    if (index_set_parse(value, INT32_MAX, &set, NULL) < 0 || !index_set_next(&set, 0) ||
+        index_set_count(&set) > NODE_COUNTS_MAX)
+        return error_set(err, ERROR_INVALID_NODE_COUNT, "List counts above 0, as in 1,2,4 or 2-16:2.",
+                         "\"%s\" is not a valid node count", value);
+    needs->min_nodes = index_set_next(&set, 0);
+    needs->max_nodes = index_set_last(&set);
+    for (uint32_t count = 0; count < needs->max_nodes;)
+        numbers_add(&needs->node_counts, count = index_set_next(&set, count + 1));
+    return 0;
+}
+
 PARSER(option_node_count)
 {
+    numbers_cleanup(&options->request.needs.node_counts);
+    if (strpbrk(value, ",:"))
+        return read_node_counts(&options->request.needs, value, err);
     AUTO(memory) char *least = string_copy(value);
     char *most = strchr(least, '-');
     if (most)
@@ -158,6 +176,9 @@ PARSER(option_hint)
 
 PARSER(option_distribution)
 {
+    const char *inherited_size = string_equal_fold(value, "plane") ? getenv("SLURM_DIST_PLANESIZE") : NULL;
+    AUTO(memory) char *sized = inherited_size ? string_format("plane=%s", inherited_size) : NULL;
+    value = string_or(sized, value);
     AUTO(strings) struct vector words = strings_split(value, ":,");
     VECTOR_EACH (const char, word, &words) {
         const char *plane = string_after_fold(word, "plane=");

@@ -27,7 +27,7 @@ const struct job_option shared_job_options[] = {
     { "comment", 0, "TEXT", "keep a note with the job", DETAIL(option_text, comment), .inherited = true },
 
     /* Nodes, tasks and CPUs */
-    { "nodes", 'N', "MIN[-MAX]", "number of nodes",
+    { "nodes", 'N', "MIN[-MAX]", "number of nodes; or the counts that will do, as in 1,2,4 or 2-16:2",
       .parse = option_node_count, .variables = "SLURM_NNODES,SLURM_JOB_NUM_NODES" },
     { "ntasks", 'n', "N", "number of tasks", NEED(option_count, task_count), .variables = "SLURM_NPROCS,SLURM_NTASKS" },
     { "cpus-per-task", 'c', "N", "CPUs for each task",

@@ -30,7 +30,7 @@ static const struct job_option own_options[] = {
     { "export-file", 0, "FILE|FD", "take the environment from NAME=VALUE strings that end with NUL" },
     { "get-user-env", 0, "[MODE]", "start from the user's login environment",
       .variables = "SBATCH_GET_USER_ENV" },
-    { "ignore-pbs", 0, NULL, "do not read #PBS lines",
+    { "ignore-pbs", 0, NULL, "do not read #PBS and #BSUB lines",
       OWN(sbatch_options, option_flag, ignore_pbs), .variables = "SBATCH_IGNORE_PBS" },
 };
 /* clang-format on */
@@ -182,6 +182,7 @@ static int encode_context(const struct submission *submission, const struct conf
         AUTO(memory) char *suffix = string_format("_HET_GROUP_%u", index);
         environment_add_job_options(&context.environment, submission->components.items[index], suffix);
     }
+    environment_set(&context.environment, "SLURM_JOB_DEPENDENCY", first->request.dependency);
     if (exports_given)
         environment_set(&context.environment, "SLURM_EXPORT_ENV", first->export);
     if (first->request.details.append)

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cli/sbatch/pbs.h"
 #include "common/base/base.h"
 #include "common/base/file.h"
 #include "common/wire/job_messages.h"
@@ -99,7 +98,8 @@ static char split_words(const char *line, struct vector *words)
     return quote;
 }
 
-static int add_directive(struct script *script, uint32_t number, const char *rest, bool foreign, struct error *err)
+static int add_directive(struct script *script, uint32_t number, const char *rest, directive_reader *foreign,
+                         struct error *err)
 {
     AUTO(strings) struct vector words = { 0 };
     strings_add(&words, "sbatch");
@@ -129,21 +129,27 @@ static void mention_late_directive(const struct script *script, const char *text
     }
 }
 
-int script_find_directives(struct script *script, bool with_pbs, struct error *err)
+int script_find_directives(struct script *script, bool with_foreign, struct error *err)
 {
+    static const struct {
+        const char *text;
+        directive_reader *foreign;
+    } markers[] = { { "#SBATCH" }, { "#PBS", pbs_apply }, { "#BSUB", bsub_apply } };
     script->component_count = 1;
     const char *text = script->text.data;
     for (uint32_t number = 1; *text; number++) {
         size_t length = strcspn(text, "\n");
         AUTO(memory) char *line = string_copy_length(text, length);
-        const char *ours = string_after(line, "#SBATCH"), *foreign = with_pbs ? string_after(line, "#PBS") : NULL;
         char first = line[strspn(line, BLANKS)];
         if (first && first != '#') {
             mention_late_directive(script, text, number);
             break;
         }
-        if ((ours || foreign) && add_directive(script, number, ours ? ours : foreign, !ours, err) < 0)
-            return -1;
+        for (size_t index = 0; index < (with_foreign ? LENGTH_OF(markers) : 1); index++) {
+            const char *rest = string_after(line, markers[index].text);
+            if (rest && add_directive(script, number, rest, markers[index].foreign, err) < 0)
+                return -1;
+        }
         text += length + (text[length] != '\0');
     }
     return 0;
@@ -152,7 +158,7 @@ int script_find_directives(struct script *script, bool with_pbs, struct error *e
 static int apply_directive(const struct directive *directive, struct job_options *options, struct error *err)
 {
     if (directive->foreign)
-        return pbs_apply(&directive->words, options, err);
+        return directive->foreign(&directive->words, options, err);
     AUTO(vector) struct vector words = vector_copy(&directive->words);
     AUTO(vector) struct vector operands = { 0 };
     if (job_options_read_arguments(options, SOURCE_DIRECTIVE, (int)words.count, strings_terminated(&words), &operands,
@@ -181,9 +187,9 @@ static int locate(const struct script *script, const struct directive *directive
 int script_apply_directives(const struct script *script, uint32_t component, struct job_options *options,
                             struct error *err)
 {
-    for (int foreign = 1; foreign >= 0; foreign--) /* #SBATCH comes last, to win over #PBS */
+    for (int foreign = 1; foreign >= 0; foreign--) /* #SBATCH comes last, to win over the others */
         VECTOR_EACH (const struct directive, directive, &script->directives)
-            if (directive->foreign == foreign && directive->component == component &&
+            if ((directive->foreign != NULL) == foreign && directive->component == component &&
                 apply_directive(directive, options, err) < 0)
                 return locate(script, directive, err);
     return 0;

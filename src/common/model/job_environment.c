@@ -14,9 +14,9 @@ static const char *const step_names[] = {
 
 /* Those that echo an option, such as SLURM_GPUS, are the submitting command's to set and to remove. */
 static const char *const job_names[] = {
-    "JOB_*",     "JOBID",         "ARRAY_*",          "HET_*",       "NODELIST*",       "NNODES*",
-    "NTASKS",    "NTASKS_HET_*",  "NTASKS_PER_NODE*", "NPROCS*",     "TASKS_PER_NODE*", "CPUS_PER_TASK*",
-    "MEM_PER_*", "DISTRIBUTION*", "RESTART_COUNT",    "SUBMIT_HOST", "CLUSTER_NAME",    NULL,
+    "JOB_*",     "JOBID",        "ARRAY_*",          "HET_*",       "NODELIST*",       "NNODES*",
+    "NTASKS",    "NTASKS_HET_*", "NTASKS_PER_NODE*", "NPROCS*",     "TASKS_PER_NODE*", "CPUS_PER_TASK*",
+    "MEM_PER_*", "DIST*",        "RESTART_COUNT",    "SUBMIT_HOST", "CLUSTER_NAME",    NULL,
 };
 
 static bool is_among(const char *assignment, const char *const *names)
@@ -33,7 +33,8 @@ static bool is_among(const char *assignment, const char *const *names)
 static void forget(struct vector *environment, const char *const *names)
 {
     for (uint32_t index = environment->count; index-- > 0;)
-        if (is_among(environment->items[index], names))
+        if (is_among(environment->items[index], names) &&
+            !string_after(environment->items[index], "SLURM_JOB_DEPENDENCY="))
             free(vector_remove_at(environment, index));
 }
 
@@ -102,7 +103,9 @@ static void put_needs(const struct writer *writer, const struct job *job)
     /* As in Slurm, only a batch job is told of memory that it did not ask for. */
     if (!needs->memory_defaulted || job->details->kind == JOB_BATCH)
         put_memory(writer, needs);
-    put(writer, "DISTRIBUTION", needs->distribution);
+    const char *plane_size = string_after_fold(needs->distribution, "plane=");
+    put(writer, "DISTRIBUTION", plane_size ? "plane" : needs->distribution);
+    put(writer, "DIST_PLANESIZE", plane_size);
     put(writer, "JOB_ACCOUNT", needs->account);
     put(writer, "JOB_QOS", needs->qos);
     put(writer, "JOB_RESERVATION", needs->reservation);

@@ -58,6 +58,7 @@ static const struct field job_needs_fields[] = {
     FIELD(job_needs, 51, segment_size),
     FIELD(job_needs, 52, memory_defaulted),
     FIELD(job_needs, 53, time_limit_defaulted),
+    FIELD(job_needs, 54, node_counts),
 };
 DEFINE_RECORD(job_needs);
 

@@ -6,6 +6,7 @@
 #include "common/model/record.h"
 
 #define MEMORY_ALL UNLIMITED64 /* --mem=0 */
+#define NODE_COUNTS_MAX 1024
 
 enum choice {
     CHOICE_DEFAULT,
@@ -41,6 +42,7 @@ struct job_needs {
 
     uint32_t min_nodes;
     uint32_t max_nodes;
+    struct numbers node_counts; /* if not empty, the only ones between those two that will do, in rising order */
     uint32_t task_count;
     uint32_t cpus_per_task;
     uint32_t tasks_per_node;
