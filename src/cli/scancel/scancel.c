@@ -1,4 +1,5 @@
 /* scancel: cancels or signals jobs and steps. */
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -67,6 +68,7 @@ struct options {
     bool filtered;
     bool interactive;
     bool verbose;
+    bool quiet;
 };
 
 static int add_user(struct job_filter *filter, const char *name, struct error *err)
@@ -80,8 +82,8 @@ static int add_user(struct job_filter *filter, const char *name, struct error *e
 
 static int add_states(struct job_filter *filter, const char *names, struct error *err)
 {
-    uint32_t states = 0, live = JOB_STATE_BIT(JOB_PENDING) | JOB_STATE_BIT(JOB_RUNNING) | JOB_STATE_BIT(JOB_SUSPENDED);
-    if (job_states_parse(names, &states, NULL) < 0 || !(states & live))
+    uint32_t states = 0;
+    if (job_states_parse(names, &states, NULL) < 0 || !states)
         return error_set(err, ERROR_INVALID, "Valid job states are PENDING, RUNNING, and SUSPENDED.",
                          "Invalid job state specified: %s", names);
     filter->states |= states;
@@ -131,26 +133,60 @@ static int handle_option(void *context, int id, const char *value, struct error 
         return handle_filter(&action->filter, id, value, err);
     }
     options->interactive |= id == 'i';
+    options->quiet |= id == 'Q';
     options->verbose = id == 'v' || (options->verbose && id != 'Q');
     return 0;
 }
 
-/* Scripts cancel jobs that may have ended already, so that is no failure. */
+/* Scripts cancel jobs that may have ended already, so that is no failure. A signal that reaches nobody is one. */
 static int report_refusal(const struct options *options, const struct job_refusal *refusal)
 {
     struct error err = { 0 };
     failure_to_error(&refusal->failure, &err);
-    bool harmless = err.code == ERROR_INVALID_JOB || err.code == ERROR_ALREADY_DONE || err.code == ERROR_JOB_FINISHED;
+    bool gone = err.code == ERROR_INVALID_JOB || err.code == ERROR_ALREADY_DONE || err.code == ERROR_JOB_FINISHED;
+    bool harmless =
+        gone && (options->quiet || options->action.kind == ACTION_CANCEL || options->action.signal == SIGKILL);
     AUTO(memory)
     char *context =
         string_format("Kill job error on job %sid %s", strchr(refusal->job, '.') ? "step " : "", refusal->job);
     if (!harmless || options->verbose)
         log_failure(context, &err);
-    return harmless ? 0 : MAX((int)(err.code & 0xff), 1); /* Slurm's status is the error's number */
+    return harmless ? 0 : gone ? 1 : MAX((int)(err.code & 0xff), 1); /* Slurm's status is the error's number */
+}
+
+static void announce(const struct job_action *action, const char *id)
+{
+    const char *noun = strchr(id, '.') ? "step" : action->target == SIGNAL_BATCH_SHELL ? "batch job" : "job";
+    if (action->kind == ACTION_CANCEL)
+        log_verbose("Terminating %s %s", noun, id);
+    else
+        log_verbose("Signal %u to %s %s", action->signal, noun, id);
+}
+
+/* Those that were named, or else those that the filter passes at this moment. */
+static void announce_all(struct client *client, const struct job_action *action)
+{
+    AUTO(job_page_value) struct job_page page = { 0 };
+    if (!action->filter.selectors.count)
+        client_query_jobs(client, &(struct job_query){ action->filter, .brief = true, .hidden_partitions = true },
+                          &page, NULL);
+    AUTO(buffer) struct buffer id = { 0 };
+    VECTOR_EACH (const struct job_selector, selector, &action->filter.selectors) {
+        job_selector_format(&id, selector);
+        announce(action, id.data);
+        buffer_truncate(&id, 0);
+    }
+    VECTOR_EACH (const struct job, job, &page.jobs) {
+        job_format_id(&id, job);
+        announce(action, id.data);
+        buffer_truncate(&id, 0);
+    }
 }
 
 static int act(const struct options *options, struct client *client, const struct job_action *action)
 {
+    if (options->verbose)
+        announce_all(client, action);
     struct error err = { 0 };
     AUTO(job_action_reply_value) struct job_action_reply reply = { 0 };
     if (client_act_on_jobs(client, action, &reply, &err) < 0) {
@@ -162,7 +198,6 @@ static int act(const struct options *options, struct client *client, const struc
         int refused = report_refusal(options, refusal);
         status = MAX(status, refused);
     }
-    log_verbose("%s %u jobs or steps", action->kind == ACTION_CANCEL ? "Terminated" : "Signalled", reply.done_count);
     return status;
 }
 

@@ -70,7 +70,9 @@ static const struct entity *find_entity(const struct vector *settings)
     return NULL;
 }
 
-static int report_refusal(enum verb verb, const struct entity *entity, const char *name, const struct error *err)
+/* `named` is the setting that names the entity, as it was written. */
+static int report_refusal(enum verb verb, const struct entity *entity, const struct setting *named,
+                          const struct error *err)
 {
     if (strstr(err->message, "No reservation created.")) {
         log_failure(NULL, err);
@@ -78,7 +80,7 @@ static int report_refusal(enum verb verb, const struct entity *entity, const cha
     }
     AUTO(buffer) struct buffer opening = { 0 };
     if (verb == VERB_DELETE)
-        buffer_format(&opening, "delete_%s %s=%s", entity->noun, entity->key, string_or(name, ""));
+        buffer_format(&opening, "delete_%s %s=%s", entity->noun, named->key, string_or(named->value, ""));
     else if (verb == VERB_CREATE || entity == &entities[0])
         buffer_format(&opening, "Error %s the %s", verb == VERB_CREATE ? "creating" : "updating", entity->noun);
     else if (!string_after(err->message, "You must"))
@@ -90,12 +92,14 @@ static int send_change(struct console *console, enum verb verb, const struct ent
                        const struct vector *settings)
 {
     AUTO(change_value) struct change change = { 0 };
+    const struct setting *named = settings->items[0];
     VECTOR_EACH (const struct setting, setting, settings) {
         if (!names_entity(setting, entity, setting == settings->items[0]))
             vector_add(&change.settings, setting_copy(setting));
         else
-            string_replace(&change.name, setting->value);
+            named = setting;
     }
+    string_replace(&change.name, named->value);
     if (verb == VERB_UPDATE && !change.settings.count)
         return complain("No changes specified");
     struct error err = { 0 };
@@ -110,7 +114,7 @@ static int send_change(struct console *console, enum verb verb, const struct ent
             puts("Reservation updated.");
         return 0;
     }
-    return report_refusal(verb, entity, change.name, &err);
+    return report_refusal(verb, entity, named, &err);
 }
 
 static int change_entity(struct console *console, enum verb verb, struct words words)

@@ -19,7 +19,9 @@ static int report_refusal(enum job_action_kind kind, const struct job_refusal *r
         return report_failure("slurm_update error", &err);
     if (kind == ACTION_NOTIFY)
         return output_failure("job notify failure", &err);
-    complain("%s for job %s", err.message, refusal->job);
+    bool updates = kind == ACTION_UPDATE || kind == ACTION_HOLD || kind == ACTION_USER_HOLD || kind == ACTION_RELEASE;
+    bool foreign = updates && string_equal(err.hint, ANOTHER_USERS_JOB);
+    complain("%s for job %s", foreign ? error_code_text(ERROR_INVALID_USER) : err.message, refusal->job);
     log_hint(err.hint);
     return 1;
 }

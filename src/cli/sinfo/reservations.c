@@ -19,7 +19,9 @@ int list_reservations(struct client *client, bool no_header)
     int width = (int)strlen("RESV_NAME");
     VECTOR_EACH (const struct reservation, reservation, &view.reservations)
         width = MAX(width, (int)strlen(reservation->name));
-    if (view.reservations.count && !no_header)
+    if (!view.reservations.count && !no_header)
+        puts("No reservations in the system");
+    else if (!no_header)
         printf(LINE_FORMAT, width, "RESV_NAME", "STATE", "START_TIME", "END_TIME", "DURATION", "NODELIST");
     VECTOR_EACH (const struct reservation, reservation, &view.reservations) {
         AUTO(buffer) struct buffer start = { 0 };
@@ -29,7 +31,7 @@ int list_reservations(struct client *client, bool no_header)
         date_display(&end, reservation->end_time, "Unknown");
         duration_format_seconds(&duration, reservation->end_time - reservation->start_time, DURATION_FULL);
         printf(LINE_FORMAT, width, reservation->name, reservation->active ? "ACTIVE" : "INACTIVE", start.data, end.data,
-               duration.data, string_or(reservation->node_list, ""));
+               duration.data, string_or(reservation->node_list, "(null)"));
     }
     return 0;
 }

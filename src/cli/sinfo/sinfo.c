@@ -352,7 +352,7 @@ static int plan_layout(struct options *options, struct layout *layout, struct er
     }
     (options->named_fields ? listing_parse_long : listing_parse_short)(
         &layout->listing, &node_columns, options->format ? options->format : standard_format(options));
-    const char *keys = string_or(options->sort, options->each_node ? "N,R" : "#P,-t");
+    const char *keys = string_or(options->sort, options->each_node ? "N,#P" : "#P,-t");
     layout->within_partitions = string_after(keys, "#P") || string_after(keys, "#R");
     if (sort_order_parse(&layout->order, &node_columns, keys, err) < 0)
         return -1;

@@ -115,6 +115,9 @@ struct job_action {
 };
 DECLARE_RECORD(job_action);
 
+/* The hint that tells this lack of rights from the others. */
+#define ANOTHER_USERS_JOB "It is another user's job."
+
 struct job_refusal {
     char *job; /* as a user would write it */
     struct failure failure;

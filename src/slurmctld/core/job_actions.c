@@ -290,7 +290,7 @@ static int handle_action(struct controller *controller, struct request *request,
     for (const struct selected_job *item = selection.items; item && item < selection.items + selection.count; item++) {
         struct acting acting = { controller, request->caller, action, item->selector, item->job };
         if (!caller_manages_job(controller, request->caller, item->job)) {
-            error_refuse(&failure, ERROR_ACCESS_DENIED, "It is another user's job.");
+            error_refuse(&failure, ERROR_ACCESS_DENIED, ANOTHER_USERS_JOB);
             if (item->selector ||
                 (action->filter.uids.count && caller_sees_job(controller, request->caller, item->job)))
                 add_refusal(reply, item->selector, item->job, &failure);
