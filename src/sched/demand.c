@@ -221,6 +221,8 @@ static void read_counts(struct demand *demand, const struct job_needs *needs)
     bool takes_all_it_can = (needs->max_nodes && !needs->use_min_nodes) || (needs->spread && demand->task_count);
     demand->wanted_nodes = takes_all_it_can ? demand->max_nodes : demand->min_nodes;
     demand->least_units = demand->unit_count ? 1 : 0;
+    for (uint32_t index = 0, count = needs->node_counts.count; index < count; index++)
+        numbers_add(&demand->node_counts, needs->node_counts.items[takes_all_it_can ? count - 1 - index : index]);
 }
 
 static void read_rates(struct demand *demand, const struct job_needs *needs)
@@ -367,7 +369,13 @@ enum shortage demand_portion(const struct demand *demand, const struct machine *
                           : demand->memory_per_gpu_mib              ? product(gpus, demand->memory_per_gpu_mib)
                           : demand->memory_per_cpu_mib              ? product(usable_cpus, demand->memory_per_cpu_mib)
                                                                     : demand->memory_per_node_mib;
+    /* MaxMemPerNode cuts down what follows from having a node whole, and rules out more that was asked for. */
+    uint64_t limit_mib = demand->policy.max_memory_per_node_mib;
+    if (limit_mib && (demand->memory_per_node_mib == MEMORY_ALL || demand->whole_nodes))
+        memory_mib = MIN(memory_mib, limit_mib);
     ret_portion->memory_mib = memory_mib;
+    if (limit_mib && memory_mib > limit_mib)
+        return SHORTAGE_MEMORY;
     taken->of[AMOUNT_MEMORY] = demand->policy.count_memory ? memory_mib : 0;
     return memory_mib > (demand->policy.count_memory ? available : capacity)->of[AMOUNT_MEMORY] ? SHORTAGE_MEMORY
                                                                                                 : SHORTAGE_NONE;
@@ -484,6 +492,7 @@ void demand_cleanup(struct demand *demand)
     bitset_cleanup(&demand->required);
     feature_match_cleanup(&demand->features);
     numbers_cleanup(&demand->listed_tasks);
+    numbers_cleanup(&demand->node_counts);
     for (struct gres_want *want = demand->wants; want < demand->wants + demand->want_count; want++) {
         free(want->name);
         free(want->type);

@@ -28,6 +28,7 @@ struct select_policy {
     uint32_t max_tasks_per_node;
     uint32_t max_cpus_per_node;
     uint32_t max_cpus_per_socket;
+    uint64_t max_memory_per_node_mib; /* for one job; 0 for no limit */
 };
 
 struct gres_want {
@@ -50,9 +51,10 @@ struct demand {
 
     uint32_t min_nodes;
     uint32_t max_nodes;
-    uint32_t wanted_nodes; /* it takes this many if it can */
-    uint32_t task_count;   /* 0 if that follows from the number of nodes */
-    uint64_t unit_count;   /* of the GRES that is asked for the job as a whole; each node gives at least one */
+    uint32_t wanted_nodes;      /* it takes this many if it can */
+    struct numbers node_counts; /* if not empty, it takes one of these, in order of preference */
+    uint32_t task_count;        /* 0 if that follows from the number of nodes */
+    uint64_t unit_count;        /* of the GRES that is asked for the job as a whole; each node gives at least one */
 
     /* On each node. */
     uint32_t least_tasks;

@@ -57,6 +57,8 @@ void search_available(const struct search *search, const struct machine *machine
         count_shared_cpus(search, machine, ret_amount);
     else
         ledger_available(&machine->ledger, &search->outlook, ret_amount);
+    if (search->cpu_allowance)
+        ret_amount->of[AMOUNT_CPUS] = MIN(ret_amount->of[AMOUNT_CPUS], search->cpu_allowance(search, machine));
     if (demand->policy.max_cpus_per_node != UNLIMITED || demand->policy.max_cpus_per_socket != UNLIMITED)
         ret_amount->of[AMOUNT_CPUS] = MIN(ret_amount->of[AMOUNT_CPUS], cpus_left_to_partition(search, machine));
 }

@@ -273,6 +273,23 @@ static bool take_close_together(const struct selection_rules *rules, const struc
     return take_within_domain(rules, offers, chosen);
 }
 
+static bool take_listed_count(const struct selection_rules *rules, const struct offers *offers, struct offers *chosen)
+{
+    const struct demand *demand = rules->demand;
+    if (!demand->node_counts.count)
+        return take_close_together(rules, offers, chosen);
+    struct demand fixed = *demand;
+    struct selection_rules fixed_rules = *rules;
+    fixed_rules.demand = &fixed;
+    for (uint32_t index = 0; index < demand->node_counts.count; index++) {
+        uint32_t count = fixed.min_nodes = fixed.max_nodes = fixed.wanted_nodes = demand->node_counts.items[index];
+        if (count >= demand->min_nodes && count <= MIN(demand->max_nodes, offers->count) &&
+            take_close_together(&fixed_rules, offers, chosen))
+            return true;
+    }
+    return false;
+}
+
 /* Dividing */
 
 /* Each node gets the least, and the rest fills them in order, or for a job that has them to itself, evens them out. */
@@ -318,10 +335,10 @@ bool select_nodes(const struct selection_rules *rules, const struct offers *offe
 {
     const struct vector *alternatives = &rules->demand->features.alternatives;
     AUTO(offers) struct offers within = { 0 };
-    bool found = !alternatives->count && take_close_together(rules, offers, shares);
+    bool found = !alternatives->count && take_listed_count(rules, offers, shares);
     for (uint32_t index = 0; !found && index < alternatives->count; index++) {
         copy_offers(offers, &((const struct node_quota *)alternatives->items[index])->nodes, &within);
-        found = take_close_together(rules, &within, shares);
+        found = take_listed_count(rules, &within, shares);
     }
     if (found)
         divide(rules->demand, shares);

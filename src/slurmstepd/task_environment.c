@@ -67,8 +67,10 @@ static void settle_directories(const struct stepd *stepd, const struct task *tas
                 temporary, strerror(errno));
     if (!temporary || unusable)
         environment_set(environment, "TMPDIR", "/tmp");
+    /* A PWD has no . or .. in it, and a shell finds its own if there is none. */
+    const char *directory = string_or(stepd->launch.directory, "/");
     if (environment_get(environment, "PWD"))
-        environment_set(environment, "PWD", stepd->launch.directory);
+        environment_set(environment, "PWD", strstr(directory, "/..") || strstr(directory, "/./") ? NULL : directory);
 }
 
 struct vector task_environment(const struct stepd *stepd, const struct task *task)

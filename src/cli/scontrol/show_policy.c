@@ -5,6 +5,7 @@
 #include "cli/scontrol/record_text.h"
 #include "cli/scontrol/scontrol.h"
 #include "cli/shared/output.h"
+#include "common/text/duration.h"
 #include "common/text/hostlist.h"
 #include "common/wire/policy_messages.h"
 
@@ -32,6 +33,12 @@ static void add_tres(struct buffer *out, const struct row *row)
         buffer_format(out, "cpu=%u", reservation_of(row)->cpu_count);
 }
 
+static void add_start_delay(struct buffer *out, const struct row *row)
+{
+    if (reservation_of(row)->max_start_delay_seconds)
+        duration_format_seconds(out, reservation_of(row)->max_start_delay_seconds, DURATION_FULL);
+}
+
 static void add_state(struct buffer *out, const struct row *row)
 {
     buffer_add(out, reservation_of(row)->active ? "ACTIVE" : "INACTIVE");
@@ -56,7 +63,7 @@ static const struct record_item reservation_items[] = {
     { "Licenses", { OF_RESERVATION(licenses), NULLABLE } },
     { "State", { .text = add_state } },
     { "BurstBuffer", { NULLABLE } },
-    { "\nMaxStartDelay", { NULLABLE } },
+    { "\nMaxStartDelay", { .text = add_start_delay, NULLABLE } },
     { "\nComment", { OF_RESERVATION(comment) } },
 };
 

@@ -78,7 +78,7 @@ void job_format_array_tasks(struct buffer *out, const struct job *job)
         return;
     }
     index_set_format(out, &job->array_tasks);
-    if (job->array_throttle)
+    if (job->array_throttle && index_set_count(&job->array_tasks) > 1)
         buffer_format(out, "%%%u", job->array_throttle);
 }
 

@@ -28,6 +28,8 @@ static const struct field reservation_fields[] = {
     FIELD(reservation, 17, core_count, .traits = FIELD_DERIVED),
     FIELD(reservation, 18, cpu_count, .traits = FIELD_DERIVED),
     FIELD(reservation, 19, active, .traits = FIELD_DERIVED),
+    FIELD(reservation, 20, cores),
+    FIELD(reservation, 21, max_start_delay_seconds),
 };
 DEFINE_RECORD(reservation);
 
@@ -52,6 +54,7 @@ static const struct {
     { "STATIC", RESERVATION_STATIC },
     { "PART_NODES", RESERVATION_PARTITION_NODES },
     { "TIME_FLOAT", RESERVATION_TIME_FLOAT },
+    { "REPLACE", RESERVATION_REPLACE },
     { "REPLACE_DOWN", RESERVATION_REPLACE_DOWN },
     { "PURGE_COMP", RESERVATION_PURGE_COMPLETED },
     { "NO_HOLD_JOBS_AFTER_END", RESERVATION_NO_HOLD_JOBS },

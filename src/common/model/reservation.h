@@ -1,4 +1,4 @@
-/* A reservation: nodes and licenses that are set aside, for a time, for some users. */
+/* A reservation: nodes or some of their cores, and licenses, that are set aside, for a time, for some users. */
 #pragma once
 
 #include "common/model/setting.h"
@@ -24,6 +24,7 @@ enum reservation_flag {
     RESERVATION_NO_HOLD_JOBS = 1 << 17,    /* jobs still waiting at its end go on without it */
     RESERVATION_MAGNETIC = 1 << 18,        /* it takes its users' jobs without being named */
     RESERVATION_USER_DELETE = 1 << 19,
+    RESERVATION_REPLACE = 1 << 20, /* a node that a job takes is replaced by an idle one */
 };
 
 #define RESERVATION_RECURRING                                                                                          \
@@ -36,6 +37,7 @@ struct reservation {
     uint32_t flags;
     char *node_list;
     uint32_t node_count;
+    struct numbers cores; /* on each node of the list; empty if it has them whole */
     char *partition;
     char *features;
     char *licenses;
@@ -47,6 +49,8 @@ struct reservation {
     char *comment;
     uint32_t purge_seconds; /* with PURGE_COMP */
     uint32_t float_seconds; /* with TIME_FLOAT: how far ahead it lies */
+
+    uint32_t max_start_delay_seconds; /* only kept: no job delays a reservation */
 
     /* Only in replies. */
     uint32_t core_count;

@@ -83,14 +83,21 @@ static enum verdict judge(const struct controller *controller, const struct job 
                    : judge_array(controller, dependency->kind, dependency->job_id);
 }
 
-/* after:JOB+MINUTES goes on as a begin time. */
-static void apply_delay(const struct controller *controller, struct job *job, const struct dependency *dependency)
+/* after:JOB+MINUTES goes on as a begin time. Says whether it stays listed until then, which it can where the same time
+ * would be worked out again. */
+static bool apply_delay(struct controller *controller, struct job *job, const struct dependency *dependency)
 {
     const struct job *target = job_find(controller, dependency->job_id);
-    int64_t since = target && !dependency->whole_array && !dependency->names_task && target->start_time
-                        ? target->start_time
-                        : controller->now;
-    job->begin_time = MAX(job->begin_time, since + dependency->delay_minutes * INT64_C(60));
+    if (!target)
+        return false;
+    bool dated = !dependency->whole_array && !dependency->names_task && target->start_time;
+    int64_t due = (dated ? target->start_time : controller->now) + dependency->delay_minutes * INT64_C(60);
+    if (due > job->begin_time) {
+        job->begin_time = due;
+        job_touch(controller, job);
+        job_review(controller, job);
+    }
+    return dated && !dependency->alternative && due > controller->now;
 }
 
 static bool dies_with_dependency(const struct controller *controller, const struct job *job)
@@ -108,12 +115,12 @@ static void reconsider(struct controller *controller, struct job *job)
     for (uint32_t index = job->dependencies.count; index-- > 0;) {
         struct dependency *dependency = job->dependencies.items[index];
         enum verdict verdict = judge(controller, job, dependency);
+        if (verdict == MET && dependency->delay_minutes && apply_delay(controller, job, dependency))
+            verdict = UNMET;
         changed |= verdict == MET || (verdict == FAILED && !dependency->failed);
         dependency->failed = verdict == FAILED;
         if (verdict != MET)
             continue;
-        if (dependency->delay_minutes)
-            apply_delay(controller, job, dependency);
         if (dependency->alternative) {
             dependency_list_cleanup(&job->dependencies);
             break;

@@ -32,6 +32,10 @@ struct job *job_find_managed(const struct controller *controller, const struct c
 struct job job_view(struct controller *controller, const struct job *job)
 {
     struct job view = *job;
+    if (job->hold && job_active(job)) { /* it goes on, and the hold counts if it is requeued */
+        view.reason = job->hold == HOLD_ADMINISTRATOR ? "JobHeldAdmin" : "JobHeldUser";
+        view.priority = 0;
+    }
     if (job->state != JOB_PENDING || job->completing)
         return view;
     scheduler_describe_job(controller, job, &view);

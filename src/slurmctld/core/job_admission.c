@@ -46,6 +46,11 @@ static int check_counts(const struct controller *controller, const struct job_ne
     if (needs->max_nodes && needs->max_nodes < needs->min_nodes)
         return error_refuse(err, ERROR_INVALID_NODE_COUNT, "The most nodes, %u, are fewer than the least, %u.",
                             needs->max_nodes, needs->min_nodes);
+    if (needs->node_counts.count > NODE_COUNTS_MAX)
+        return error_refuse(err, ERROR_INVALID_NODE_COUNT, "A list may have %d node counts.", NODE_COUNTS_MAX);
+    if (needs->memory_per_gpu_mib && !needs->gres_per_job && !needs->gres_per_node && !needs->gres_per_socket &&
+        !needs->gres_per_task && !needs->tasks_per_gpu)
+        return error_refuse(err, ERROR_INVALID_GRES, "--mem-per-gpu needs a request for GPUs.");
     if (needs->tasks_per_node > controller->configuration->max_tasks_per_node)
         return error_refuse(err, ERROR_BAD_TASK_COUNT, "MaxTasksPerNode is %u.",
                             controller->configuration->max_tasks_per_node);
@@ -54,7 +59,8 @@ static int check_counts(const struct controller *controller, const struct job_ne
         (needs->memory_per_node_mib > UINT64_C(1) << 40 && needs->memory_per_node_mib != MEMORY_ALL))
         return error_refuse(err, ERROR_INVALID_MEMORY, "No machine has that much memory.");
     if (needs->time_min_minutes && needs->time_limit_minutes && needs->time_min_minutes > needs->time_limit_minutes)
-        return error_refuse(err, ERROR_INVALID_TIME_LIMIT, "--time-min is above the time limit.");
+        return error_set(err, ERROR_INVALID_TIME_LIMIT, "--time-min is above the time limit.",
+                         "Invalid time-min specification (exceeds job's time or other limits)");
     return 0;
 }
 
@@ -187,7 +193,7 @@ static int check_partitions(const struct controller *controller, const struct ca
 }
 
 struct job_needs *job_admit_needs(struct controller *controller, const struct caller *caller, struct job_needs *needs,
-                                  const char *submit_host, uint32_t added_jobs, struct error *err)
+                                  const char *submit_host, uint32_t added_jobs, bool held, struct error *err)
 {
     AUTO(vector) struct vector partitions = { 0 };
     if (check_text_lengths(&job_needs_type, needs, err) < 0 || check_counts(controller, needs, err) < 0 ||
@@ -199,8 +205,10 @@ struct job_needs *job_admit_needs(struct controller *controller, const struct ca
         accounting_admit(controller, needs, added_jobs, err) < 0)
         return NULL;
     struct job_needs *shared = job_needs_share(controller, needs);
-    if (scheduler_admit(controller, shared, err) == 0)
+    struct error refusal;
+    if (scheduler_admit(controller, shared, &refusal) == 0 || (held && refusal.code == ERROR_NODE_CONFIGURATION))
         return shared;
+    error_copy(err, &refusal);
     job_needs_unshare(controller, shared);
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "common/text/index_set.h"
 #include "common/text/number.h"
 #include "slurmctld/core/accounting.h"
+#include "slurmctld/core/dependencies.h"
 #include "slurmctld/core/orders.h"
 #include "slurmctld/core/partitions.h"
 #include "slurmctld/core/scheduler.h"
@@ -11,6 +12,7 @@
 
 #define NEVER INT64_MAX
 #define YEAR_SECONDS (INT64_C(365) * 86400) /* how far off the end of a job without a limit is put */
+#define RERUN_PAUSE_SECONDS 2
 
 static void on_timer(struct controller *controller, struct timer *timer);
 
@@ -305,6 +307,8 @@ static void take_off_nodes(struct controller *controller, struct job *job, enum 
 static void end_one(struct controller *controller, struct job *job, enum job_state state, const char *reason)
 {
     bool ran = job_active(job), was_completing = job->completing;
+    bool blocked = !reason && !ran && !was_completing; /* it keeps the reason for which it waited */
+    AUTO(memory) char *last_reason = string_copy(blocked ? own_blocker(controller, job) : reason);
     if (!was_completing) /* else its run ended with the requeue, and has been charged up to then */
         stop_clock(controller, job);
     if (!ran && !was_completing)
@@ -313,7 +317,8 @@ static void end_one(struct controller *controller, struct job *job, enum job_sta
     job->state = state;
     job->completing = ran || was_completing;
     job->hold = HOLD_NONE;
-    string_replace(&job->reason, reason);
+    free(job->reason);
+    job->reason = STEAL(last_reason);
 
     struct statistics *counters = &controller->counters;
     ++*(state == JOB_COMPLETED   ? &counters->jobs_completed
@@ -358,6 +363,8 @@ void job_exit(struct controller *controller, struct job *job, uint32_t exit_stat
     job->exit_status = exit_status;
     if (job->details->kind == JOB_BATCH && !signal &&
         (rerun || lists_exit_code(configuration->requeue_hold_exit_codes, code))) {
+        if (rerun) /* a script that always exits so must not spin */
+            job->begin_time = controller->now + RERUN_PAUSE_SECONDS;
         job_requeue(controller, job, JOB_REQUEUED, rerun ? HOLD_NONE : HOLD_SPECIAL_EXIT);
         return;
     }
@@ -545,6 +552,8 @@ static void on_timer(struct controller *controller, struct timer *timer)
     }
     if (job->state == JOB_PENDING && controller->now > latest_start(job)) {
         job_end(controller, job, JOB_DEADLINE, "DeadLine");
+    } else if (job->state == JOB_PENDING && job->dependencies.count && !abandoned) {
+        dependencies_follow(controller, job); /* the delay of an after:JOB+MINUTES may be over */
     } else if (job->state == JOB_RUNNING && !job->configuring && controller->now > kill_time(controller, job)) {
         job_end(controller, job, JOB_TIMEOUT, "TimeLimit");
     } else if (abandoned && job_active(job) && steps_count_running(job)) {

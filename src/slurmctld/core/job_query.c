@@ -101,8 +101,8 @@ static int handle_query(struct controller *controller, struct request *request, 
 
     if (filter->selectors.count == 1) {
         const struct job *job = job_find(controller, ((const struct job_selector *)filter->selectors.items[0])->job_id);
-        if (!query->after_job_id &&
-            (selection.unknown.count || (job && !caller_sees_job(controller, request->caller, job))))
+        if (!query->after_job_id && ((selection.unknown.count && !(job && job->array_id)) ||
+                                     (job && !caller_sees_job(controller, request->caller, job))))
             return error_refuse(err, ERROR_INVALID_JOB,
                                 "Jobs are forgotten %u s after they end (MinJobAge); try sacct.",
                                 controller->configuration->min_job_age_seconds);

@@ -89,7 +89,7 @@ static int admit(struct controller *controller, const struct caller *caller, str
     needs->memory_defaulted = needs->time_limit_defaulted = false;
     request->details.script = request->details.context = (struct digest){ 0 };
     if (needs->nice < 0 && !caller_is_operator(controller, caller))
-        return error_refuse(err, ERROR_INVALID_NICE, "Only an operator may give a negative nice value.");
+        return error_set(err, ERROR_INVALID_NICE, "Only an operator may give a negative one.", "Invalid --nice value");
     if ((needs->priority || request->details.admin_comment) && !caller_is_operator(controller, caller))
         return error_refuse(err, ERROR_ACCESS_DENIED, "Only an operator may set a priority or an AdminComment.");
     if (request->details.reboot && !caller_is_operator(controller, caller) &&
@@ -113,7 +113,7 @@ static int admit(struct controller *controller, const struct caller *caller, str
         dependencies_resolve(controller, NULL, request->dependency, &job->dependencies, err) < 0)
         return -1;
     job->needs = job_admit_needs(controller, caller, needs, request->details.submit_host,
-                                 MAX(request->details.array_count, 1), err);
+                                 MAX(request->details.array_count, 1), request->hold, err);
     return job->needs ? 0 : -1;
 }
 

@@ -9,6 +9,7 @@
 #include "slurmctld/core/job_access.h"
 #include "slurmctld/core/job_admission.h"
 #include "slurmctld/core/job_life.h"
+#include "slurmctld/core/partitions.h"
 #include "slurmctld/core/scheduler.h"
 #include "slurmctld/core/steps.h"
 
@@ -118,6 +119,7 @@ static int set_mail_events(struct draft *draft, void *member, const char *value,
 static int set_node_range(struct draft *draft, void *member, const char *value, struct error *err)
 {
     AUTO(strings) struct vector bounds = strings_split(value, "-");
+    numbers_cleanup(&draft->needs.node_counts);
     if (!bounds.count || bounds.count > 2 || number_parse_u32(bounds.items[0], &draft->needs.min_nodes, NULL) < 0 ||
         number_parse_u32(bounds.items[bounds.count - 1], &draft->needs.max_nodes, NULL) < 0 || !draft->needs.min_nodes)
         return error_refuse(err, ERROR_INVALID_NODE_COUNT, "Write a count or a range, as in 2 or 2-4.");
@@ -138,10 +140,20 @@ static int set_cpu_count(struct draft *draft, void *member, const char *value, s
     return 0;
 }
 
+/* A waiting job may have any limit that it could have been submitted with. */
+static bool owner_may_have(const struct draft *draft, uint32_t minutes)
+{
+    AUTO(strings) struct vector names = strings_split(draft->needs.partition, ",");
+    const struct partition *partition = names.count ? partition_find(draft->controller, names.items[0]) : NULL;
+    return minutes <= job_time_limit_minutes(draft->job) ||
+           (draft->job->state == JOB_PENDING && partition && minutes <= partition->max_time_minutes);
+}
+
 static int limit_time(struct draft *draft, uint32_t minutes, struct error *err)
 {
-    if (minutes > job_time_limit_minutes(draft->job) && !draft->by_operator)
-        return error_refuse(err, ERROR_ACCESS_DENIED, "Only an operator may give a job more time.");
+    if (!draft->by_operator && !owner_may_have(draft, minutes))
+        return error_refuse(err, ERROR_ACCESS_DENIED,
+                            "Only an operator may give more time to a job that runs, or more than MaxTime.");
     if (draft->job->state == JOB_PENDING) {
         draft->needs.time_limit_minutes = minutes;
         draft->needs.time_limit_defaulted = false;
@@ -251,14 +263,14 @@ static const struct update_key update_keys[] = {
     { "MinMemoryCPU", set_memory, AT(needs.memory_per_cpu_mib) },
     { "MinMemoryNode", set_memory, AT(needs.memory_per_node_mib) },
     { "MinTmpDiskNode", set_size, AT(needs.tmp_disk_mib) },
-    { "Nice", set_nice },
+    { "Nice", set_nice, .after_start = true },
     { "NumCPUs", set_cpu_count },
     { "NumNodes,ReqNodes", set_node_range },
     { "NumTasks,ReqProcs", set_count, AT(needs.task_count) },
     { "OverSubscribe,Shared", set_sharing, AT(needs.sharing) },
     { "Partition", set_text, AT(needs.partition) },
     { "Prefer", set_text, AT(needs.preferred_features) },
-    { "Priority", set_priority },
+    { "Priority", set_priority, .after_start = true },
     { "QOS", set_text, AT(needs.qos) },
     { "Reboot", set_truth, AT(details.reboot), .operator_only = true },
     { "ReqCores", set_count, AT(needs.cores_per_socket) },
@@ -402,7 +414,7 @@ int job_update(struct controller *controller, const struct caller *caller, struc
     struct job_needs *needs =
         same_needs || job->state != JOB_PENDING
             ? job_needs_share(controller, &draft.needs)
-            : job_admit_needs(controller, caller, &draft.needs, job->details->submit_host, 0, err);
+            : job_admit_needs(controller, caller, &draft.needs, job->details->submit_host, 0, draft.hold, err);
     if (!needs)
         return -1;
     if (tasks && !(job = job_split(controller, job, tasks))) {

@@ -20,8 +20,10 @@ static int64_t silence_deadline(const struct controller *controller, const struc
     int64_t limit_ms = timeout_ms(controller);
     if (node->node.state == NODE_FUTURE || node->node.flags & EXPECTED_SILENCE)
         return INT64_MAX;
+    /* One that is drained and empty may well have been switched off, and nothing has to be taken from it. */
+    bool out = node->node.state == NODE_DOWN || (node->node.flags & NODE_DRAIN && !node->holdings.count);
     if (node->node.flags & NODE_NOT_RESPONDING)
-        return node->node.state == NODE_DOWN || !limit_ms ? INT64_MAX : node->last_heard_ms + limit_ms;
+        return out || !limit_ms ? INT64_MAX : node->last_heard_ms + limit_ms;
     if (!node->peer)
         return node->last_heard_ms + (limit_ms ? MIN(limit_ms / 2, RESTART_ALLOWANCE_MS) : RESTART_ALLOWANCE_MS);
     return limit_ms ? node->last_heard_ms + limit_ms * 3 / 4 : INT64_MAX;
@@ -105,6 +107,19 @@ static int handle_job_released(struct controller *controller, struct request *re
     return 0;
 }
 
+/* A job that makes the Prolog fail is held, or it would drain one node after another. */
+static void fail_launch(struct controller *controller, struct job *job, const char *reason)
+{
+    string_replace(&job->failure, reason);
+    if (!string_after(reason, "Prolog error") || !job_may_requeue(controller, job) ||
+        list_text_contains_fold(controller->configuration->scheduler_parameters, "nohold_on_prolog_fail")) {
+        job_retry_launch(controller, job);
+        return;
+    }
+    job_requeue(controller, job, JOB_REQUEUED, HOLD_REQUEUED);
+    string_replace(&job->reason, "launch failed requeued held");
+}
+
 static int handle_trouble(struct controller *controller, struct request *request, struct error *err)
 {
     const struct node_trouble *trouble = request->body;
@@ -116,11 +131,9 @@ static int handle_trouble(struct controller *controller, struct request *request
     else if (trouble->fault && node->node.fault == trouble->fault)
         node_return_to_service(controller, node);
 
-    struct holding *holding = node_find_holding(node, trouble->failed_job_id);
-    if (holding && job_active(holding->job)) {
-        string_replace(&holding->job->failure, trouble->reason);
-        job_retry_launch(controller, holding->job);
-    }
+    const struct holding *holding = node_find_holding(node, trouble->failed_job_id);
+    if (holding && job_active(holding->job))
+        fail_launch(controller, holding->job, trouble->reason);
     return 0;
 }
 

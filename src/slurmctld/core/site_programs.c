@@ -102,6 +102,39 @@ static void add_duration(struct buffer *out, const char *label, int64_t seconds)
     duration_format_seconds(out, MAX(seconds, 0), DURATION_FULL);
 }
 
+/* The least and the greatest, over an array's tasks. */
+struct exit_codes {
+    uint32_t least, most;
+};
+
+static struct exit_codes exit_codes_of(const struct controller *controller, const struct job *job, bool whole_array)
+{
+    struct exit_codes codes = { exit_status_code(job->exit_status), exit_status_code(job->exit_status) };
+    if (!whole_array)
+        return codes;
+    LIST_EACH (const struct job_entry, entry, &job_array_find(controller, job->array_id)->members, in_array) {
+        uint32_t code = exit_status_code(entry->job.exit_status);
+        codes.least = MIN(codes.least, code);
+        codes.most = MAX(codes.most, MAX(code, exit_status_code(entry->job.forgotten_worst_status)));
+    }
+    return codes;
+}
+
+static void describe_run(const struct controller *controller, const struct job *job, bool whole_array,
+                         struct vector *environment)
+{
+    AUTO(buffer) struct buffer time = { 0 };
+    struct exit_codes codes = exit_codes_of(controller, job, whole_array);
+    bool waited = job->state == JOB_RUNNING && job->start_time == controller->now;
+    duration_format_seconds(
+        &time, waited ? MAX(job->start_time - job->submit_time, 0) : job_elapsed_seconds(job, controller->now),
+        DURATION_FULL);
+    environment_set(environment, waited ? "SLURM_JOB_QUEUED_TIME" : "SLURM_JOB_RUN_TIME", time.data);
+    environment_set(environment, "SLURM_JOB_STATE", job_state_name(job->state));
+    environment_format(environment, "SLURM_JOB_EXIT_CODE_MIN", "%u", codes.least);
+    environment_format(environment, "SLURM_JOB_EXIT_CODE_MAX", "%u", codes.most);
+}
+
 static void send_mail(struct controller *controller, const struct job *job, const char *type,
                       const struct buffer *particulars, bool whole_array)
 {
@@ -110,7 +143,7 @@ static void send_mail(struct controller *controller, const struct job *job, cons
         return;
     AUTO(buffer) struct buffer subject = { 0 };
     if (whole_array)
-        buffer_format(&subject, "Slurm Array Summary Job_id=%u_* (%u)", job->array_id, job->id);
+        buffer_format(&subject, "Slurm Array Summary Job_id=%u_* (%u)", job->array_id, job->array_id);
     else if (job->array_id)
         buffer_format(&subject, "Slurm Array Task Job_id=%u_%u (%u)", job->array_id, job->array_task_id, job->id);
     else
@@ -126,7 +159,7 @@ static void send_mail(struct controller *controller, const struct job *job, cons
     AUTO(strings) struct vector environment = { 0 };
     site_environment_add_job(&environment, job, configuration->cluster_name, "mail");
     environment_set(&environment, "SLURM_JOB_MAIL_TYPE", type);
-    environment_set(&environment, "SLURM_JOB_STATE", job_state_name(job->state));
+    describe_run(controller, job, whole_array, &environment);
     environment_set(&environment, "PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin");
     site_program_run(controller, (const char *[]){ configuration->mail_program, "-s", subject.data, address, NULL },
                      &environment);
@@ -169,18 +202,16 @@ static void mail_array_end(struct controller *controller, const struct job *job)
     const struct job_array *array = job_array_find(controller, job->array_id);
     if (array->unsettled_count)
         return;
-    uint32_t least = UINT32_MAX, most = 0;
+    struct exit_codes codes = exit_codes_of(controller, job, true);
     bool failed = false, mixed = false;
     LIST_EACH (const struct job_entry, entry, &array->members, in_array) {
-        uint32_t code = exit_status_code(entry->job.exit_status);
-        least = MIN(least, code);
-        most = MAX(most, MAX(code, exit_status_code(entry->job.forgotten_worst_status)));
         failed |= (entry->job.state != JOB_COMPLETED && entry->job.state != JOB_CANCELLED) ||
                   entry->job.forgotten_task_failed;
         mixed |= entry->job.state != job->state;
     }
     AUTO(buffer) struct buffer particulars = { 0 };
-    buffer_format(&particulars, ", %s, ExitCode [%u-%u]", mixed ? "Mixed" : job_state_name(job->state), least, most);
+    buffer_format(&particulars, ", %s, ExitCode [%u-%u]", mixed ? "Mixed" : job_state_name(job->state), codes.least,
+                  codes.most);
     const char *type = ending_type(job->details->mail_events, failed);
     if (type)
         send_mail(controller, job, type, &particulars, true);

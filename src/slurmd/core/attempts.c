@@ -139,10 +139,12 @@ void attempt_terminate(struct attempt *attempt, enum job_state verdict)
 
 void attempts_terminate(struct node_core *core, struct job_termination *termination)
 {
-    attempt_terminate(describes_job(&termination->share)
-                          ? attempt_of_share(core, termination->state_id, &termination->share)
-                          : find_or_add(core, termination->state_id, termination->key, 0),
-                      termination->verdict);
+    const struct job_share *share = &termination->share;
+    struct attempt *attempt = describes_job(share) ? attempt_of_share(core, termination->state_id, share)
+                                                   : find_or_add(core, termination->state_id, termination->key, 0);
+    if (describes_job(share)) /* the Epilog is told how the job ended */
+        record_assign(&job_share_type, attempt->share, share);
+    attempt_terminate(attempt, termination->verdict);
 }
 
 /* The beginning */

@@ -96,6 +96,12 @@ static int explain_count(struct controller *controller, const struct line *line,
         return error_refuse(err, ERROR_NODE_CONFIGURATION,
                             "%" PRIu64 " CPUs asked of one node; the largest %s has %" PRIu64 ".",
                             most->portion.amount.of[AMOUNT_CPUS], where, most->cpus);
+    uint64_t limit_mib = demand->policy.max_memory_per_node_mib;
+    if (!able && most->shortage == SHORTAGE_MEMORY && limit_mib && most->portion.memory_mib > limit_mib)
+        return error_refuse(err, ERROR_INVALID_MEMORY,
+                            "The job's memory comes to %" PRIu64 " MiB on one node; MaxMemPerNode %s is %" PRIu64
+                            " MiB.",
+                            most->portion.memory_mib, where, limit_mib);
     if (!able && most->shortage == SHORTAGE_MEMORY)
         return error_refuse(err, ERROR_NODE_CONFIGURATION,
                             "The job's memory comes to %" PRIu64 " MiB on one node; the largest %s has %" PRIu64
@@ -177,6 +183,12 @@ static int check_reservation(struct controller *controller, const struct line *l
     AUTO(bitset) struct bitset nodes = { 0 };
     bitset_assign(&nodes, &booking->nodes);
     bitset_intersect(&nodes, &line->fit->demand.candidates);
+    uint64_t cpus = 0;
+    BITSET_EACH (position, &nodes)
+        cpus += booking_cpus(booking, &controller->scheduler->fleet.machines[position]);
+    if (booking->cores.count && job_needs_cpu_count(&line->needs) > cpus)
+        return error_refuse(err, ERROR_NODE_CONFIGURATION, "%u CPUs asked for; reservation %s has %" PRIu64 ".",
+                            job_needs_cpu_count(&line->needs), booking->record.name, cpus);
     if (fit_suits_nodes(controller->scheduler, line->fit, &nodes))
         return 0;
     return error_refuse(err, ERROR_NODE_CONFIGURATION,

@@ -68,6 +68,25 @@ bool fit_suits_nodes(struct scheduler *scheduler, const struct fit *fit, const s
     return search_at(&search, &shares);
 }
 
+uint32_t fit_fewest_nodes(const struct scheduler *scheduler, struct fit *fit)
+{
+    const struct demand *demand = &fit->demand;
+    if (fit->fewest_nodes)
+        return fit->fewest_nodes;
+    uint64_t tasks = 0, units = 0;
+    BITSET_EACH (position, &demand->candidates) {
+        const struct machine *machine = &scheduler->fleet.machines[position];
+        struct offer offer;
+        if (demand_offer(demand, machine, &machine->ledger.capacity, &offer)) {
+            tasks = MAX(tasks, offer.tasks);
+            units = MAX(units, offer.units);
+        }
+    }
+    uint64_t nodes =
+        MAX(tasks ? DIVIDE_UP(demand->task_count, tasks) : 1, units ? DIVIDE_UP(demand->unit_count, units) : 1);
+    return fit->fewest_nodes = (uint32_t)MIN(MAX(nodes, 1), INT32_MAX);
+}
+
 static void encode_key(const struct controller *controller, const struct lane *lane, const struct job_needs *needs,
                        struct buffer *key)
 {

@@ -19,5 +19,7 @@ int fit_named_nodes(struct controller *controller, const struct lane *lane, cons
 bool fit_has_room(struct controller *controller, struct fit *fit);
 /* Whether it would fit on these of its candidates, if they were empty. */
 bool fit_suits_nodes(struct scheduler *scheduler, const struct fit *fit, const struct bitset *nodes);
+/* How many nodes it takes if all are like the largest that could serve it. */
+uint32_t fit_fewest_nodes(const struct scheduler *scheduler, struct fit *fit);
 /* The pending reason if too few of its nodes are in service, or NULL. */
 const char *fit_outage(struct controller *controller, struct fit *fit);

@@ -64,6 +64,7 @@ static void refresh_machine(struct controller *controller, uint32_t position, bo
         machine_add_tenant(machine, &tenant, count_memory);
         scheduler->keeps_nodes_for_users |= tenant.keeps_others_out;
     }
+    reservations_book_cores(machine);
     fleet_settle(&scheduler->fleet, machine);
 }
 
@@ -73,6 +74,12 @@ static void add_machine_tres(const struct machine *machine, struct vector *tres)
     tres_add(tres, "mem", machine->ledger.capacity.of[AMOUNT_MEMORY]);
     tres_add(tres, "node", 1);
     tres_add_gres(tres, &machine->node->pools, 1);
+}
+
+static uint64_t memory_limit_of(const struct controller *controller, const struct partition *partition)
+{
+    uint64_t own = partition->resources.max_memory_per_node_mib;
+    return own ? own : controller->configuration->resources.max_memory_per_node_mib;
 }
 
 static void build_lanes(struct controller *controller)
@@ -86,6 +93,7 @@ static void build_lanes(struct controller *controller)
         lane->partition = partition;
         lane->policy = select_policy_of(configuration->select_type, configuration->select_parameters, partition);
         lane->policy.max_tasks_per_node = configuration->max_tasks_per_node;
+        lane->policy.max_memory_per_node_mib = memory_limit_of(controller, partition);
         BITSET_EACH (position, &partition->members)
             add_machine_tres(&scheduler->fleet.machines[position], &lane->tres);
         vector_add(&scheduler->lanes, lane);

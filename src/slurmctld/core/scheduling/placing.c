@@ -41,6 +41,11 @@ static void set_minutes(const struct controller *controller, struct spot *spot, 
     outlook->end = MIN(from + minutes_to_seconds(minutes), spot->cutoff);
 }
 
+static uint64_t reserved_cpus(const struct search *search, const struct machine *machine)
+{
+    return booking_unused_cpus(search->outlook.exempt, machine, search->outlook.now, search->outlook.start);
+}
+
 static bool enter_reservation(const struct controller *controller, struct spot *spot)
 {
     const struct booking *booking = reservation_of_line(controller, spot->line);
@@ -52,6 +57,7 @@ static bool enter_reservation(const struct controller *controller, struct spot *
     spot->cutoff = booking->record.end_time;
     if (reservation_confines(booking)) { /* others that have these nodes now were allowed to overlap it */
         bitset_intersect(&spot->nodes, &booking->nodes);
+        spot->search.cpu_allowance = booking->cores.count ? reserved_cpus : NULL;
         outlook->heeded_kinds &=
             ~(uint32_t)(CLAIM_RESERVATION | (booking->record.flags & RESERVATION_MAINTENANCE ? CLAIM_MAINTENANCE : 0));
     }

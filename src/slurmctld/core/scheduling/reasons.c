@@ -92,8 +92,11 @@ void scheduler_describe_job(struct controller *controller, const struct job *job
     inventory_sync(controller);
     queue_review(controller);
     view->priority = 1;
-    VECTOR_EACH (const struct line, line, queue_lines_of_job(controller, job))
+    VECTOR_EACH (const struct line, line, queue_lines_of_job(controller, job)) {
         view->priority = MAX(view->priority, priority_clamp(line_rank_of(scheduler, line, job).priority));
+        if (!view->node_count && (job->needs->task_count > 1 || job->needs->gres_per_job))
+            view->node_count = fit_fewest_nodes(scheduler, line->fit);
+    }
 
     const struct job *leader = job->het_offset ? job_find(controller, job->het_id) : job;
     struct line *line;

@@ -1,209 +1,14 @@
 #include "slurmctld/core/scheduling/reservation_requests.h"
 
-#include "common/text/date.h"
-#include "common/text/duration.h"
-#include "common/text/number.h"
-#include "common/text/spelling.h"
 #include "common/wire/policy_messages.h"
 #include "slurmctld/core/partitions.h"
 #include "slurmctld/core/scheduling/inventory.h"
 #include "slurmctld/core/scheduling/licenses.h"
+#include "slurmctld/core/scheduling/reservation_draft.h"
 
 #define RESERVATIONS_MAX 4096
 #define NAME_LENGTH_MAX 255
-#define SECONDS_MAX (100 * YEAR_SECONDS)
 #define OCCURRENCES_COMPARED 400 /* over two weeks of hourly ones */
-#define CLOCK_TOLERANCE_SECONDS 600
-
-/* A reservation as it would be, while settings are read and checked. */
-struct draft {
-    struct controller *controller;
-    const struct booking *original; /* NULL for a new one */
-    struct reservation record;
-    struct bitset nodes;
-    int64_t seconds; /* its length, unless an end is given */
-    uint32_t wanted_count;
-    bool names_nodes;
-    bool moved; /* in time or to other nodes, so it has to be checked against jobs again */
-};
-
-static void draft_cleanup(struct draft *draft)
-{
-    reservation_clear(&draft->record);
-    bitset_cleanup(&draft->nodes);
-}
-
-/* Settings. `edit` is '+' or '-' for Key+= and Key-=, and otherwise 0. */
-
-struct reservation_key {
-    const char *name;
-    size_t shortest;
-    int (*apply)(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                 struct error *err);
-    size_t offset;
-};
-
-static int set_time(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                    struct error *err)
-{
-    int64_t *time = (int64_t *)(void *)((char *)&draft->record + key->offset), now = draft->controller->now;
-    if (date_parse(value, now, DATE_AHEAD, time, NULL) < 0 || *time > now + SECONDS_MAX)
-        return error_refuse(err, ERROR_INVALID_TIME, "%s=%s is not a time, such as now+2hours or 2030-01-31T18:00.",
-                            key->name, value);
-    if (*time < now - CLOCK_TOLERANCE_SECONDS)
-        return error_refuse(err, ERROR_INVALID_TIME, "%s is in the past.", key->name);
-    if (time == &draft->record.end_time)
-        draft->seconds = 0;
-    else
-        draft->record.float_seconds = (uint32_t)MAX(*time - now, 0);
-    draft->moved = true;
-    return 0;
-}
-
-static int set_duration(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                        struct error *err)
-{
-    uint32_t minutes;
-    if (*value == '+' || (*value == '-' && !number_is_unlimited(value)))
-        edit = *value++;
-    if (duration_parse_minutes(value, &minutes, NULL) < 0 || !minutes || minutes_to_seconds(minutes) > SECONDS_MAX)
-        return error_refuse(err, ERROR_INVALID_TIME, "Duration=%s is not a length of time, such as 120 or 2-12:00:00.",
-                            value);
-    draft->seconds = (edit ? draft->seconds : 0) + (edit == '-' ? -1 : 1) * minutes_to_seconds(minutes);
-    draft->moved = true;
-    return draft->seconds > 0 ? 0
-                              : error_refuse(err, ERROR_INVALID_TIME, "The reservation would end before it starts.");
-}
-
-static int set_text(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                    struct error *err)
-{
-    if (edit)
-        return error_set(err, ERROR_INVALID, NULL, "%s can be set, but not added to or taken from", key->name);
-    string_replace((char **)(void *)((char *)&draft->record + key->offset), value);
-    return 0;
-}
-
-static int set_names(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                     struct error *err)
-{
-    char **list = (char **)(void *)((char *)&draft->record + key->offset);
-    AUTO(strings) struct vector given = strings_split(value, ",");
-    AUTO(strings) struct vector names = strings_split(edit ? *list : NULL, ",");
-    VECTOR_EACH (const char, name, &given) {
-        for (uint32_t index = names.count; index-- > 0;)
-            if (string_equal(names.items[index], name))
-                free(vector_remove_at(&names, index));
-        if (edit != '-')
-            strings_add(&names, name);
-    }
-    VECTOR_EACH (const char, name, &names)
-        if ((*name == '-') != (*(const char *)names.items[0] == '-'))
-            return error_set(err, ERROR_INVALID, NULL, "%s must list either who is allowed or who is denied",
-                             key->name);
-    AUTO(memory) char *joined = strings_join(&names, ",");
-    string_replace(list, joined);
-    return 0;
-}
-
-static int set_nodes(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                     struct error *err)
-{
-    AUTO(bitset) struct bitset nodes = { 0 };
-    bool all = string_equal_fold(value, "ALL") && edit != '-';
-    if (nodes_resolve(draft->controller, value, &nodes, err) < 0)
-        return -1;
-    (edit == '+' ? bitset_unite : edit == '-' ? bitset_subtract : bitset_assign)(&draft->nodes, &nodes);
-    draft->record.flags &= ~(uint32_t)RESERVATION_ALL_NODES;
-    draft->record.flags |= RESERVATION_NAMED_NODES | (all ? RESERVATION_ALL_NODES : 0);
-    draft->names_nodes = draft->moved = true;
-    return 0;
-}
-
-static int set_count(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                     struct error *err)
-{
-    uint64_t count;
-    if (edit || number_parse_scaled(value, &count, NULL) < 0 || !count || count >= UNLIMITED)
-        return error_refuse(err, ERROR_INVALID_NODE_COUNT, "NodeCnt takes one number above 0.");
-    draft->wanted_count = (uint32_t)count;
-    return 0;
-}
-
-static int set_flags(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                     struct error *err)
-{
-    return reservation_apply_flags(&draft->record, value, edit == '-', err);
-}
-
-static int refuse_key(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                      struct error *err)
-{
-    return error_set(err, ERROR_NOT_SUPPORTED,
-                     "A reservation holds whole nodes and licenses, from its start to its end.",
-                     "%s is not supported in a reservation", key->name);
-}
-
-static int set_tres(struct draft *draft, const struct reservation_key *key, const char *value, char edit,
-                    struct error *err)
-{
-    AUTO(tres_list) struct vector list = { 0 };
-    AUTO(buffer) struct buffer licenses = { 0 };
-    if (tres_parse(value, &list, err) < 0)
-        return -1;
-    VECTOR_EACH (const struct tres, tres, &list) {
-        const char *license = string_after(tres->name, "license/");
-        if (license)
-            buffer_format(&licenses, "%s%s:%" PRIu64, licenses.length ? "," : "", license, tres->count);
-        else if (string_equal(tres->name, "node"))
-            draft->wanted_count = (uint32_t)MIN(tres->count, INT32_MAX);
-        else
-            return refuse_key(draft, &(struct reservation_key){ tres->name }, value, edit, err);
-    }
-    if (licenses.length)
-        string_replace(&draft->record.licenses, licenses.data);
-    return 0;
-}
-
-#define AT(member) offsetof(struct reservation, member)
-static const struct reservation_key keys[] = {
-    { "StartTime", 2, set_time, AT(start_time) },
-    { "EndTime", 1, set_time, AT(end_time) },
-    { "Duration", 1, set_duration },
-    { "Nodes", 5, set_nodes },
-    { "NodeCnt", 5, set_count },
-    { "NodeCount", 5, set_count },
-    { "Users", 1, set_names, AT(users) },
-    { "Groups", 1, set_names, AT(groups) },
-    { "Accounts", 1, set_names, AT(accounts) },
-    { "QOS", 1, set_names, AT(qos) },
-    { "Flags", 2, set_flags },
-    { "Features", 2, set_text, AT(features) },
-    { "PartitionName", 1, set_text, AT(partition) },
-    { "Licenses", 1, set_text, AT(licenses) },
-    { "Comment", 3, set_text, AT(comment) },
-    { "TRES", 4, set_tres },
-    { "CoreCnt", 3, refuse_key },
-    { "CoreCount", 3, refuse_key },
-    { "TRESPerNode", 5, refuse_key },
-    { "MaxStartDelay", 1, refuse_key },
-    { "BurstBuffer", 1, refuse_key },
-    { "Watts", 1, refuse_key },
-};
-
-static int apply_setting(struct draft *draft, const struct setting *setting, struct error *err)
-{
-    const char *written = string_or(setting->key, "");
-    AUTO(memory) char *name = string_copy_length(written, strcspn(written, "+-"));
-    struct spelling spelling = { .word = name };
-    for (const struct reservation_key *key = keys; key < keys + LENGTH_OF(keys); key++) {
-        if (string_abbreviates(name, key->name, key->shortest))
-            return key->apply(draft, key, string_or(setting->value, ""), written[strlen(name)], err);
-        spelling_offer(&spelling, key->name);
-    }
-    error_set(err, ERROR_INVALID, NULL, "a reservation has no setting named \"%s\"", name);
-    return spelling.nearest ? error_hint(err, "Did you mean %s?", spelling.nearest) : -1;
-}
 
 /* Conflicts */
 
@@ -226,20 +31,56 @@ static bool competes_for_nodes(const struct draft *draft, const struct booking *
            !((draft->record.flags | other->record.flags) & (RESERVATION_MAINTENANCE | RESERVATION_OVERLAP));
 }
 
+static bool is_in_the_way(const struct draft *draft, const struct job *job)
+{
+    return !(draft->record.flags & RESERVATION_IGNORE_JOBS) &&
+           job_expected_end(draft->controller, job) > draft->record.start_time &&
+           !(draft->original && string_equal(job->needs->reservation, draft->record.name));
+}
+
 static const struct job *job_in_the_way(const struct draft *draft, uint32_t position)
 {
     const struct node_entry *node = draft->controller->nodes.items[position];
     VECTOR_EACH (const struct holding, holding, &node->holdings)
-        if (!(draft->record.flags & RESERVATION_IGNORE_JOBS) &&
-            job_expected_end(draft->controller, holding->job) > draft->record.start_time &&
-            !(draft->original && string_equal(holding->job->needs->reservation, draft->record.name)))
+        if (is_in_the_way(draft, holding->job))
             return holding->job;
     return NULL;
+}
+
+/* Those that neither another reservation nor a job may have during its time. */
+static uint32_t free_cores(const struct draft *draft, uint32_t position)
+{
+    const struct scheduler *scheduler = draft->controller->scheduler;
+    const struct machine *machine = &scheduler->fleet.machines[position];
+    const struct node_entry *node = draft->controller->nodes.items[position];
+    uint64_t taken = 0;
+    VECTOR_EACH (const struct booking, other, &scheduler->reservations)
+        if (bitset_has(&other->nodes, position) && competes_for_nodes(draft, other))
+            taken += booking_cpus(other, machine);
+    VECTOR_EACH (const struct holding, holding, &node->holdings)
+        if (draft->moved && is_in_the_way(draft, holding->job))
+            taken += holding->grant->cpu_count;
+    return (uint32_t)(less_or_zero(machine->ledger.capacity.of[AMOUNT_CPUS], taken) / machine->cpus_per_core);
+}
+
+static int check_cores(const struct draft *draft, struct error *err)
+{
+    uint32_t index = 0;
+    BITSET_EACH (position, &draft->nodes) {
+        uint32_t wanted = draft->record.cores.items[index++];
+        if (wanted > free_cores(draft, position))
+            return error_refuse(err, ERROR_NODES_BUSY, "%u cores asked of %s; %u are free for that time.", wanted,
+                                draft->controller->scheduler->fleet.machines[position].node->definition.name,
+                                free_cores(draft, position));
+    }
+    return 0;
 }
 
 static int check_conflicts(const struct draft *draft, struct error *err)
 {
     const struct controller *controller = draft->controller;
+    if (draft->record.cores.count)
+        return check_cores(draft, err);
     VECTOR_EACH (const struct booking, other, &controller->scheduler->reservations)
         if (bitset_overlaps(&draft->nodes, &other->nodes) && competes_for_nodes(draft, other))
             return error_refuse(err, ERROR_RESERVATION_OVERLAP,
@@ -282,6 +123,27 @@ static bool has_failed(const struct node *node)
     return node->state == NODE_DOWN || node->state == NODE_FUTURE || node->flags & (NODE_DRAIN | NODE_FAIL);
 }
 
+/* Says whether it has as many as it wants. */
+static bool add_nodes(struct draft *draft, const struct bitset *pool, bool busy_too)
+{
+    uint32_t count = bitset_count(&draft->nodes);
+    BITSET_EACH (position, pool) {
+        const struct machine *machine = &draft->controller->scheduler->fleet.machines[position];
+        if (count < draft->wanted_count && !bitset_has(&draft->nodes, position) && !has_failed(machine->node) &&
+            (busy_too || !machine->has_tenants) && !job_in_the_way(draft, position)) {
+            bitset_add(&draft->nodes, position);
+            count++;
+        }
+    }
+    return count >= draft->wanted_count;
+}
+
+static bool is_due_for_replacement(const struct reservation *record, const struct machine *machine, int64_t now)
+{
+    return has_failed(machine->node) ||
+           (record->flags & RESERVATION_REPLACE && reservation_active(record, now) && machine->has_tenants);
+}
+
 /* Keeps as many of its nodes as it can, and adds others from `pool` that are free for its time. */
 static int choose_nodes(struct draft *draft, struct bitset *pool, struct error *err)
 {
@@ -293,23 +155,73 @@ static int choose_nodes(struct draft *draft, struct bitset *pool, struct error *
     VECTOR_EACH (const struct booking, other, &scheduler->reservations)
         if (competes_for_nodes(draft, other))
             bitset_subtract(pool, &other->nodes);
+    AUTO(bitset) struct bitset former = { 0 };
+    bitset_assign(&former, &draft->nodes);
     uint32_t count = 0;
-    BITSET_EACH (position, &draft->nodes)
-        if (has_failed(scheduler->fleet.machines[position].node) || ++count > draft->wanted_count)
+    BITSET_EACH (position, &former)
+        if (is_due_for_replacement(&draft->record, &scheduler->fleet.machines[position], draft->controller->now) ||
+            ++count > draft->wanted_count)
             bitset_remove(&draft->nodes, position);
-    for (int busy_too = 0; busy_too < 2; busy_too++) {
-        BITSET_EACH (position, pool) {
-            const struct machine *machine = &scheduler->fleet.machines[position];
-            if (count < draft->wanted_count && !bitset_has(&draft->nodes, position) && !has_failed(machine->node) &&
-                (busy_too || !machine->has_tenants) && !job_in_the_way(draft, position)) {
-                bitset_add(&draft->nodes, position);
-                count++;
-            }
-        }
+    if (add_nodes(draft, pool, false) || add_nodes(draft, &former, true) || add_nodes(draft, pool, true))
+        return 0;
+    return error_refuse(err, ERROR_NODES_BUSY, "%u nodes asked for; %u of partition %s are free for that time.",
+                        draft->wanted_count, bitset_count(&draft->nodes), string_or(draft->record.partition, "(any)"));
+}
+
+static const struct partition *take_partition(struct draft *draft, struct error *err)
+{
+    const struct partition *partition = draft->record.partition
+                                            ? partition_find(draft->controller, draft->record.partition)
+                                            : partition_default(draft->controller);
+    if (partition)
+        string_replace(&draft->record.partition, partition->name);
+    else
+        error_refuse(err, ERROR_NO_DEFAULT_PARTITION, "Give a PartitionName to take the nodes from.");
+    return partition;
+}
+
+/* With no nodes named or counted, it fills one after another. */
+static int gather_cores(struct draft *draft, uint32_t wanted, struct error *err)
+{
+    const struct fleet *fleet = &draft->controller->scheduler->fleet;
+    const struct partition *partition = take_partition(draft, err);
+    AUTO(feature_match) struct feature_match match = { 0 };
+    if (!partition || features_match(fleet, draft->record.features, &match, err) < 0)
+        return -1;
+    bitset_intersect(&match.nodes, &partition->members);
+    uint32_t left = wanted;
+    BITSET_EACH (position, &match.nodes) {
+        uint32_t taken = left && !has_failed(fleet->machines[position].node) ? free_cores(draft, position) : 0;
+        if (!taken)
+            continue;
+        bitset_add(&draft->nodes, position);
+        numbers_add(&draft->record.cores, MIN(taken, left));
+        left -= MIN(taken, left);
     }
-    if (count < draft->wanted_count)
-        return error_refuse(err, ERROR_NODES_BUSY, "%u nodes asked for; %u of partition %s are free for that time.",
-                            draft->wanted_count, count, string_or(draft->record.partition, "(any)"));
+    if (left)
+        return error_refuse(err, ERROR_NODES_BUSY, "%u cores asked for; %u of partition %s are free for that time.",
+                            wanted, wanted - left, partition->name);
+    return 0;
+}
+
+static int settle_cores(struct draft *draft, struct error *err)
+{
+    const struct numbers *wanted = &draft->wanted_cores;
+    struct numbers *cores = &draft->record.cores;
+    uint32_t node_count = bitset_count(&draft->nodes);
+    if (wanted->count)
+        numbers_cleanup(cores);
+    if (wanted->count == 1 && !node_count)
+        return gather_cores(draft, wanted->items[0], err);
+    if (wanted->count == 1 && wanted->items[0] >= node_count)
+        for (uint32_t index = 0; index < node_count; index++)
+            numbers_add(cores, wanted->items[0] / node_count + (index < wanted->items[0] % node_count));
+    else
+        for (uint32_t index = 0; index < wanted->count; index++)
+            numbers_add(cores, wanted->items[index]);
+    if (cores->count && cores->count != node_count)
+        return error_refuse(err, ERROR_INVALID_CPU_COUNT,
+                            "Give CoreCnt as one number for each of the %u nodes, or as their sum.", node_count);
     return 0;
 }
 
@@ -319,6 +231,13 @@ static int settle_nodes(struct draft *draft, struct error *err)
     const struct partition *partition = partition_find(draft->controller, record->partition);
     if (record->partition && !partition)
         return error_refuse(err, ERROR_INVALID_PARTITION, "There is no partition %s.", record->partition);
+    if (partition && !draft->original && !draft->names_nodes && !draft->wanted_count && !draft->wanted_cores.count &&
+        !record->licenses)
+        record->flags |= RESERVATION_ALL_NODES | RESERVATION_NAMED_NODES;
+    if (record->flags & RESERVATION_REPLACE &&
+        record->flags & (RESERVATION_NAMED_NODES | RESERVATION_STATIC | RESERVATION_MAINTENANCE))
+        return error_refuse(err, ERROR_INVALID_NODE_NAME,
+                            "REPLACE goes with NodeCnt, and not with MAINT or STATIC_ALLOC.");
     if (partition && record->flags & RESERVATION_ALL_NODES) {
         bitset_assign(&draft->nodes, &partition->members);
         record->flags = (record->flags & ~(uint32_t)RESERVATION_ALL_NODES) | RESERVATION_PARTITION_NODES;
@@ -334,10 +253,11 @@ static int settle_nodes(struct draft *draft, struct error *err)
     AUTO(bitset) struct bitset pool = { 0 };
     if (draft->names_nodes && bitset_count(&draft->nodes) >= draft->wanted_count) {
         pool = STEAL(draft->nodes);
+    } else if (record->flags & RESERVATION_NAMED_NODES && bitset_count(&draft->nodes) >= draft->wanted_count) {
+        bitset_assign(&pool, &draft->nodes);
     } else {
-        if (!partition && !(partition = partition_default(draft->controller)))
-            return error_refuse(err, ERROR_NO_DEFAULT_PARTITION, "Give a PartitionName to take the nodes from.");
-        string_replace(&record->partition, partition->name);
+        if (!(partition = take_partition(draft, err)))
+            return -1;
         bitset_assign(&pool, &partition->members);
     }
     return choose_nodes(draft, &pool, err);
@@ -364,10 +284,10 @@ static int settle(struct draft *draft, struct error *err)
         return error_refuse(err, ERROR_INVALID_TIME, "The reservation would end before it starts.");
     if (__builtin_popcount(record->flags & (RESERVATION_RECURRING | RESERVATION_TIME_FLOAT)) > 1)
         return error_set(err, ERROR_INVALID, NULL, "a reservation can repeat, or float, in only one way");
-    if (settle_nodes(draft, err) < 0)
+    if (settle_nodes(draft, err) < 0 || settle_cores(draft, err) < 0)
         return -1;
     if (bitset_empty(&draft->nodes) && !record->licenses)
-        return refuse_incomplete(draft, "Nodes, NodeCnt or Licenses must be specified.", err);
+        return refuse_incomplete(draft, "CoreCnt, Nodes, NodeCnt or Licenses must be specified.", err);
     if (!record->users && !record->groups && !record->accounts && !record->qos)
         return refuse_incomplete(draft, "Either Users/Groups and/or Accounts must be specified.", err);
     AUTO(memory) char *names = nodes_fold(draft->controller, &draft->nodes);
@@ -379,7 +299,7 @@ static int settle(struct draft *draft, struct error *err)
 static int read_change(struct draft *draft, const struct change *change, struct error *err)
 {
     VECTOR_EACH (const struct setting, setting, &change->settings)
-        if (apply_setting(draft, setting, err) < 0)
+        if (draft_apply_setting(draft, setting, err) < 0)
             return -1;
     return settle(draft, err);
 }
@@ -392,18 +312,19 @@ static struct draft draft_of(struct controller *controller, const struct booking
     return draft;
 }
 
-void reservation_replace_failed_nodes(struct controller *controller, const struct booking *booking)
+void reservation_replace_nodes(struct controller *controller, const struct booking *booking)
 {
-    bool failed = false;
+    bool due = false;
     if (booking->record.flags & (RESERVATION_NAMED_NODES | RESERVATION_STATIC | RESERVATION_MAINTENANCE))
         return;
     BITSET_EACH (position, &booking->nodes)
-        failed |= has_failed(controller->scheduler->fleet.machines[position].node);
-    if (!failed)
+        due |=
+            is_due_for_replacement(&booking->record, &controller->scheduler->fleet.machines[position], controller->now);
+    if (!due)
         return;
     AUTO(draft) struct draft draft = draft_of(controller, booking);
     draft.wanted_count = booking->record.node_count;
-    if (settle(&draft, NULL) == 0) {
+    if (settle(&draft, NULL) == 0 && !string_equal(draft.record.node_list, booking->record.node_list)) {
         log_info("reservation %s has lost a node, and now has %s", draft.record.name, draft.record.node_list);
         reservations_put(controller, &draft.record);
     }
@@ -507,12 +428,15 @@ int handle_reservation_query(struct controller *controller, struct request *requ
         if (only_own && !is_for_user(&booking->record, request->caller->user))
             continue;
         struct reservation *record = reservation_copy(&booking->record);
+        if (record->flags & RESERVATION_TIME_FLOAT) /* its claims follow only now and then */
+            reservation_float(record, controller->now);
         record->active = reservation_active(record, controller->now);
         BITSET_EACH (position, &booking->nodes) {
-            const struct node_definition *definition =
-                &controller->scheduler->fleet.machines[position].node->definition;
-            record->core_count += node_core_count(definition);
-            record->cpu_count += definition->cpus;
+            const struct machine *machine = &controller->scheduler->fleet.machines[position];
+            uint64_t cpus = booking_cpus(booking, machine);
+            record->core_count +=
+                record->cores.count ? cpus / machine->cpus_per_core : node_core_count(&machine->node->definition);
+            record->cpu_count += record->cores.count ? cpus : machine->node->definition.cpus;
         }
         vector_add(&view->reservations, record);
     }

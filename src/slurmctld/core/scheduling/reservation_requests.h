@@ -9,4 +9,4 @@ int handle_reservation_update(struct controller *controller, struct request *req
 int handle_reservation_delete(struct controller *controller, struct request *request, struct error *err);
 
 /* For one that was made by a count of nodes, if others are free. */
-void reservation_replace_failed_nodes(struct controller *controller, const struct booking *booking);
+void reservation_replace_nodes(struct controller *controller, const struct booking *booking);

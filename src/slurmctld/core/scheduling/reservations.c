@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "common/text/hostlist.h"
 #include "slurmctld/core/accounting.h"
 #include "slurmctld/core/job_life.h"
 #include "slurmctld/core/scheduling/fits.h"
@@ -25,6 +26,12 @@ struct booking *reservations_find(const struct scheduler *scheduler, const char 
 bool reservation_active(const struct reservation *reservation, int64_t now)
 {
     return reservation->start_time <= now && now < reservation->end_time;
+}
+
+void reservation_float(struct reservation *reservation, int64_t now)
+{
+    reservation->end_time += now + reservation->float_seconds - reservation->start_time;
+    reservation->start_time = now + reservation->float_seconds;
 }
 
 /* Days are the calendar's, so a reservation keeps its hour when the clocks change. */
@@ -137,7 +144,7 @@ const char *reservations_hindrance(struct controller *controller, const struct l
     int64_t end = controller->now + minutes_to_seconds(line_shortest_minutes(controller, line, controller->now));
     const struct booking *blamed = NULL;
     VECTOR_EACH (const struct booking, booking, &scheduler->reservations) {
-        if (booking == own || booking->record.start_time > end ||
+        if (booking == own || booking->record.start_time > end || booking->cores.count ||
             !bitset_overlaps(&booking->nodes, &line->fit->demand.candidates))
             continue;
         bitset_subtract(&nodes, &booking->nodes);
@@ -188,6 +195,53 @@ void reservations_book_licenses(struct scheduler *scheduler)
     }
 }
 
+uint64_t booking_cpus(const struct booking *booking, const struct machine *machine)
+{
+    uint64_t all = machine->ledger.capacity.of[AMOUNT_CPUS];
+    return booking->cores.count ? MIN((uint64_t)booking->cores.items[machine->position] * machine->cpus_per_core, all)
+                                : all;
+}
+
+uint64_t booking_unused_cpus(const struct booking *booking, const struct machine *machine, int64_t now, int64_t when)
+{
+    uint64_t unused = booking_cpus(booking, machine);
+    CLAIMS_EACH (claim, &machine->ledger.held)
+        if (held_claim_end(claim, now) > when &&
+            string_equal(((const struct job *)claim->owner)->needs->reservation, booking->record.name))
+            unused = less_or_zero(unused, claim->amount.of[AMOUNT_CPUS]);
+    return unused;
+}
+
+/* As with licenses, the cores that its own jobs hold are not claimed a second time. */
+void reservations_book_cores(struct machine *machine)
+{
+    for (uint32_t index = 0; index < machine->ledger.booked.count; index++) {
+        struct claim *claim = &machine->ledger.booked.items[index];
+        const struct booking *booking = claim->kind & (CLAIM_RESERVATION | CLAIM_MAINTENANCE) ? claim->owner : NULL;
+        if (booking && booking->cores.count && claim->start == booking->record.start_time)
+            claim->amount.of[AMOUNT_CPUS] = booking_unused_cpus(booking, machine, 0, 0);
+    }
+}
+
+/* Nodes that have left the cluster are passed over. */
+static void locate(const struct controller *controller, struct booking *booking)
+{
+    const struct numbers *cores = &booking->record.cores;
+    AUTO(strings) struct vector names = { 0 };
+    hostlist_expand(booking->record.node_list, &names, NULL);
+    bitset_clear(&booking->nodes);
+    numbers_cleanup(&booking->cores);
+    while (cores->count && booking->cores.count < controller->nodes.count)
+        numbers_add(&booking->cores, 0);
+    for (uint32_t index = 0; index < names.count; index++) {
+        const struct node_entry *node = node_find(controller, names.items[index]);
+        if (node)
+            bitset_add(&booking->nodes, node->position);
+        if (node && index < cores->count)
+            booking->cores.items[node->position] = cores->items[index];
+    }
+}
+
 static int64_t next_turn(const struct controller *controller, const struct reservation *record)
 {
     int64_t next = record->start_time > controller->now ? record->start_time : record->end_time;
@@ -207,14 +261,17 @@ void reservations_book(struct controller *controller)
     scheduler->reservations_due = TIME_NEVER;
     VECTOR_EACH (struct booking, booking, &scheduler->reservations) {
         enum claim_kind kind = booking->record.flags & RESERVATION_MAINTENANCE ? CLAIM_MAINTENANCE : CLAIM_RESERVATION;
-        bitset_clear(&booking->nodes);
-        nodes_resolve(controller, booking->record.node_list, &booking->nodes, NULL);
+        locate(controller, booking);
         BITSET_EACH (position, &booking->nodes) {
-            struct ledger *ledger = &fleet->machines[position].ledger;
-            book_occurrences(ledger, booking, kind, &ledger->capacity, &ledger->capacity);
+            struct machine *machine = &fleet->machines[position];
+            struct amount part = { { booking_cpus(booking, machine) } };
+            const struct amount *amount = booking->cores.count ? &part : &machine->ledger.capacity;
+            book_occurrences(&machine->ledger, booking, kind, amount, amount);
         }
         scheduler->reservations_due = MIN(scheduler->reservations_due, next_turn(controller, &booking->record));
     }
+    for (uint32_t position = 0; position < fleet->count; position++)
+        reservations_book_cores(&fleet->machines[position]);
     reservations_book_licenses(scheduler);
     plans_drop(scheduler);
     scheduler->epoch++;
@@ -252,6 +309,7 @@ static void booking_free(struct booking *booking)
 {
     reservation_clear(&booking->record);
     bitset_cleanup(&booking->nodes);
+    numbers_cleanup(&booking->cores);
     free(booking);
 }
 
@@ -260,8 +318,8 @@ void reservations_remove(struct controller *controller, struct booking *booking)
     core_erase(controller, RECORD_RESERVATION, booking->record.name);
     accounting_note_reservation(controller, &booking->record, true);
     vector_remove(&controller->scheduler->reservations, booking);
-    booking_free(booking);
     reservations_book(controller);
+    booking_free(booking);
 }
 
 int reservations_restore(struct controller *controller, const struct stored_change *stored, struct error *err)
@@ -342,10 +400,8 @@ static bool has_been_idle(const struct controller *controller, struct booking *b
 static void turn(struct controller *controller, struct booking *booking)
 {
     struct reservation *record = &booking->record;
-    if (record->flags & RESERVATION_TIME_FLOAT) {
-        record->end_time += controller->now + record->float_seconds - record->start_time;
-        record->start_time = controller->now + record->float_seconds;
-    }
+    if (record->flags & RESERVATION_TIME_FLOAT)
+        reservation_float(record, controller->now);
     if (record->end_time > controller->now && !has_been_idle(controller, booking))
         return;
     log_info("reservation %s has ended", record->name);
@@ -364,11 +420,11 @@ static void turn(struct controller *controller, struct booking *booking)
 void reservations_review(struct controller *controller)
 {
     struct scheduler *scheduler = controller->scheduler;
-    if (scheduler->reservations_repaired_at != scheduler->service_epoch) {
-        scheduler->reservations_repaired_at = scheduler->service_epoch;
-        VECTOR_EACH (const struct booking, booking, &scheduler->reservations)
-            reservation_replace_failed_nodes(controller, booking);
-    }
+    bool service_changed = scheduler->reservations_repaired_at != scheduler->service_epoch;
+    scheduler->reservations_repaired_at = scheduler->service_epoch;
+    VECTOR_EACH (const struct booking, booking, &scheduler->reservations)
+        if (service_changed || booking->record.flags & RESERVATION_REPLACE)
+            reservation_replace_nodes(controller, booking);
     if (controller->now >= scheduler->reservations_due) {
         AUTO(vector) struct vector bookings = vector_copy(&scheduler->reservations);
         VECTOR_EACH (struct booking, booking, &bookings)

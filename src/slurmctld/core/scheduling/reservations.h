@@ -8,8 +8,9 @@
 
 struct booking {
     struct reservation record;
-    struct bitset nodes; /* of the present layout */
-    int64_t idle_since;  /* for PURGE_COMP: when it was first seen without jobs, or 0 */
+    struct bitset nodes;  /* of the present layout */
+    struct numbers cores; /* by position; empty if it has its nodes whole */
+    int64_t idle_since;   /* for PURGE_COMP: when it was first seen without jobs, or 0 */
 };
 
 struct booking *reservations_find(const struct scheduler *scheduler, const char *name);
@@ -23,10 +24,18 @@ void reservations_cleanup(struct scheduler *scheduler);
 void reservations_book(struct controller *controller);
 /* After a job in a reservation has taken or returned licenses. */
 void reservations_book_licenses(struct scheduler *scheduler);
+/* After the machine's tenants have changed. */
+void reservations_book_cores(struct machine *machine);
 /* At the start of a pass: ends, repeats and repairs those that are due. */
 void reservations_review(struct controller *controller);
 
+/* The CPUs that it has of one of its machines, and those of them that its jobs will not be holding at that time. */
+uint64_t booking_cpus(const struct booking *booking, const struct machine *machine);
+uint64_t booking_unused_cpus(const struct booking *booking, const struct machine *machine, int64_t now, int64_t when);
+
 bool reservation_active(const struct reservation *reservation, int64_t now);
+/* Moves one with TIME_FLOAT to its distance from now. */
+void reservation_float(struct reservation *reservation, int64_t now);
 /* Moves a recurring one's times to its next occurrence. */
 bool reservation_advance(uint32_t flags, int64_t *start, int64_t *end);
 /* `user` may be NULL, and then only the job's own group counts. */

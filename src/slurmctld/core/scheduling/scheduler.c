@@ -112,6 +112,8 @@ static void on_job_event(struct controller *controller, struct job *job, enum jo
     }
     if (job->needs->reservation && job->needs->licenses)
         reservations_book_licenses(scheduler);
+    if (job->needs->reservation && event == JOB_EVENT_STARTED) /* which may replace the nodes that it took */
+        scheduler_want_pass_at(controller, controller->now_ms);
     scheduler->version++;
     scheduler->limits_epoch++;
     if (event != JOB_EVENT_STARTED && !scheduler->starting) {
@@ -159,7 +161,8 @@ void scheduler_describe_node(struct controller *controller, const struct node_en
     CLAIMS_EACH (claim, &controller->scheduler->fleet.machines[node->position].ledger.booked) {
         if (claim->kind == CLAIM_PLAN && !node->holdings.count)
             view->flags |= NODE_PLANNED;
-        if (claim->kind < CLAIM_LICENSES && claim->start <= controller->now && controller->now < claim->end) {
+        if (claim->kind < CLAIM_LICENSES && claim->start <= controller->now && controller->now < claim->end &&
+            !((const struct booking *)claim->owner)->cores.count) {
             view->flags |= NODE_RESERVED | (claim->kind == CLAIM_MAINTENANCE ? NODE_MAINTENANCE : 0);
             view->reservation = ((const struct booking *)claim->owner)->record.name;
         }

@@ -1,0 +1,19 @@
+/* A reservation as it would be, while settings are read and checked. */
+#pragma once
+
+#include "slurmctld/core/scheduling/reservations.h"
+
+struct draft {
+    struct controller *controller;
+    const struct booking *original; /* NULL for a new one */
+    struct reservation record;
+    struct bitset nodes;
+    int64_t seconds; /* its length, unless an end is given */
+    uint32_t wanted_count;
+    struct numbers wanted_cores; /* one number for all its nodes together, or one for each */
+    bool names_nodes;
+    bool moved; /* in time or to other nodes, so it has to be checked against jobs again */
+};
+
+void draft_cleanup(struct draft *draft);
+int draft_apply_setting(struct draft *draft, const struct setting *setting, struct error *err);
