@@ -45,6 +45,7 @@ static const struct stored_kind {
     { RECORD_JOB, "job", &job_type },
     { RECORD_STEP, "step", &step_type },
     { RECORD_ANSWER, "answer" },
+    { RECORD_RELEASE, "release" },
     { RECORDS_ADMINISTRATION, "administration" },
     { RECORD_BLOB, "blob" },
 };

@@ -15,6 +15,7 @@ enum record_kind {
     RECORD_JOB = 30,
     RECORD_STEP = 31,
     RECORD_ANSWER = 32,
+    RECORD_RELEASE = 33,
     RECORDS_ADMINISTRATION = 40, /* to 49 */
     RECORD_BLOB = 99,            /* a script or a context, by its hash; the host keeps these on disk */
 };

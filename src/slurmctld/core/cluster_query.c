@@ -4,6 +4,7 @@
 #include "common/text/command_line.h"
 #include "common/wire/administration_messages.h"
 #include "slurmctld/core/modules.h"
+#include "slurmctld/core/node_listings.h"
 #include "slurmctld/core/partitions.h"
 
 static struct vector shown_partitions(const struct controller *controller, const struct caller *caller, bool hidden)
@@ -37,6 +38,22 @@ static struct bitset shown_nodes(const struct controller *controller, const stru
     return shown;
 }
 
+static void add_partitions(const struct vector *partitions, const struct bitset *nodes, struct buffer *out)
+{
+    VECTOR_EACH (const struct partition, partition, partitions) {
+        AUTO(bitset) struct bitset members = { 0 }; /* by position in this reply */
+        uint32_t index = 0;
+        BITSET_EACH (position, nodes) {
+            if (bitset_has(&partition->members, position))
+                bitset_add(&members, index);
+            index++;
+        }
+        struct partition shown = *partition;
+        shown.members = members;
+        record_encode_nested(out, CLUSTER_VIEW_TAG_PARTITIONS, &partition_type, &shown, 0);
+    }
+}
+
 static int handle_cluster_query(struct controller *controller, struct request *request, struct error *err)
 {
     const struct cluster_query *query = request->body;
@@ -50,25 +67,9 @@ static int handle_cluster_query(struct controller *controller, struct request *r
     AUTO(vector) struct vector partitions = shown_partitions(controller, request->caller, query->hidden);
     AUTO(bitset)
     struct bitset nodes = query->nodes ? shown_nodes(controller, query, &partitions) : (struct bitset){ 0 };
-    BITSET_EACH (position, &nodes) {
-        AUTO(node_view) struct node node = node_view(controller, controller->nodes.items[position]);
-        record_encode_nested(&request->encoded_reply, CLUSTER_VIEW_TAG_NODES, &node_type, &node,
-                             query->brief ? FIELD_DETAIL : 0);
-    }
-    if (!query->partitions)
-        return 0;
-    VECTOR_EACH (const struct partition, partition, &partitions) {
-        AUTO(bitset) struct bitset members = { 0 }; /* by position in this reply */
-        uint32_t index = 0;
-        BITSET_EACH (position, &nodes) {
-            if (bitset_has(&partition->members, position))
-                bitset_add(&members, index);
-            index++;
-        }
-        struct partition shown = *partition;
-        shown.members = members;
-        record_encode_nested(&request->encoded_reply, CLUSTER_VIEW_TAG_PARTITIONS, &partition_type, &shown, 0);
-    }
+    if (query->partitions)
+        add_partitions(&partitions, &nodes, &request->encoded_reply);
+    node_listing_answer(controller, request, &nodes, query->brief ? FIELD_DETAIL : 0);
     return 0;
 }
 

@@ -31,6 +31,8 @@ struct controller {
     /* Each module's own. */
     struct job_table *jobs;
     struct list changed_steps;
+    struct map releases; /* by job and step id: the struct numbers of the grants that have such a record */
+    struct list node_listings;
     struct dependencies *dependencies;
     struct job_waits *waits;
     struct node_table *node_table;

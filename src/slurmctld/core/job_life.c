@@ -7,6 +7,7 @@
 #include "slurmctld/core/dependencies.h"
 #include "slurmctld/core/orders.h"
 #include "slurmctld/core/partitions.h"
+#include "slurmctld/core/releases.h"
 #include "slurmctld/core/scheduler.h"
 #include "slurmctld/core/steps.h"
 
@@ -439,10 +440,13 @@ void job_release_node(struct controller *controller, struct node_entry *node, st
     struct job *job = holding->job;
     steps_lose_node(controller, job, node->node.definition.name);
     holding->grant->released = true;
+    if (job->grants.count > NARROW_GRANTS_MAX && job_entry_of(job)->unreleased_count > 1)
+        releases_save(controller, job, NULL, holding->node_index, NULL);
+    else
+        job_touch(controller, job);
     vector_remove(&node->holdings, holding);
     free(holding);
     node->node.last_busy_time = controller->now;
-    job_touch(controller, job);
     core_raise_node_changed(controller, node);
     if (--job_entry_of(job)->unreleased_count == 0 && job->completing)
         finish_completing(controller, job);

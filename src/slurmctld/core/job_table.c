@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/text/index_set.h"
+#include "slurmctld/core/releases.h"
 #include "slurmctld/core/scheduler.h"
 
 #define PAGE_SIZE 1024
@@ -43,6 +44,7 @@ struct job_table {
     struct page **pages;
     uint32_t page_limit; /* no page from here on has ever been used */
     uint32_t count;
+    uint64_t pending_count, running_count; /* of tasks */
     uint32_t next_id, saved_next_id;
     struct map users;   /* struct list by uid */
     struct map arrays;  /* struct job_array by array id */
@@ -118,13 +120,25 @@ struct vector job_components(const struct controller *controller, struct job *jo
     return components;
 }
 
+static void count_again(struct job_table *table, struct job_entry *entry, bool is_gone)
+{
+    const struct job *job = &entry->job;
+    table->pending_count -= entry->counted_pending;
+    table->running_count -= entry->counted_running;
+    entry->counted_pending = !is_gone && job->state == JOB_PENDING ? MAX(index_set_count(&job->array_tasks), 1) : 0;
+    entry->counted_running = !is_gone && job->state == JOB_RUNNING;
+    table->pending_count += entry->counted_pending;
+    table->running_count += entry->counted_running;
+}
+
 void job_table_count(const struct controller *controller, struct statistics *statistics)
 {
-    statistics->shape_count = controller->jobs->shapes.count;
-    for (const struct job *job = job_after(controller, 0); job; job = job_after(controller, job->id)) {
-        statistics->jobs_pending += job->state == JOB_PENDING ? MAX(index_set_count(&job->array_tasks), 1) : 0;
-        statistics->jobs_running += job->state == JOB_RUNNING;
-    }
+    struct job_table *table = controller->jobs;
+    LIST_EACH (struct job_entry, entry, &table->changed, changed)
+        count_again(table, entry, false);
+    statistics->shape_count = table->shapes.count;
+    statistics->jobs_pending = (uint32_t)MIN(table->pending_count, UINT32_MAX);
+    statistics->jobs_running = (uint32_t)table->running_count;
 }
 
 /* Sharing */
@@ -286,6 +300,7 @@ struct job *job_table_add(struct controller *controller, const struct job *job)
     (*page)->count++;
     table->page_limit = MAX(table->page_limit, job->id / PAGE_SIZE + 1);
     table->count++;
+    count_again(table, entry, false);
 
     list_append(entry_of(&table->users, job->needs->uid, sizeof(struct list)), &entry->by_user);
     if (job->array_id) {
@@ -316,6 +331,8 @@ void job_table_remove(struct controller *controller, struct job *job)
     struct job_table *table = controller->jobs;
     struct job_entry *entry = job_entry_of(job);
     core_erase(controller, RECORD_JOB, key_of(job).text);
+    releases_erase(controller, job->id, NULL);
+    count_again(table, entry, true);
     timer_cancel(controller, &entry->timer);
     list_remove(&table->changed, &entry->changed);
 
@@ -468,6 +485,8 @@ static void flush(struct controller *controller)
     LIST_EACH (struct job_entry, entry, &table->changed, changed) {
         list_remove(&table->changed, &entry->changed);
         core_save(controller, RECORD_JOB, key_of(&entry->job).text, &job_type, &entry->job);
+        releases_erase(controller, entry->job.id, NULL);
+        count_again(table, entry, false);
     }
     if (table->saved_next_id != table->next_id) {
         struct cluster_record record = { controller->state_id, table->next_id,

@@ -25,8 +25,10 @@ struct job_entry {
     struct list_link changed;
     struct list steps;         /* of struct step_entry: the running ones first */
     uint32_t unreleased_count; /* of its grants */
-    bool launch_prepared;      /* its PrologSlurmctld has run */
-    int64_t abandon_time;      /* when it is given up, if its srun or salloc has not been heard by then */
+    uint32_t counted_pending;  /* what it adds to the table's counts */
+    bool counted_running;
+    bool launch_prepared; /* its PrologSlurmctld has run */
+    int64_t abandon_time; /* when it is given up, if its srun or salloc has not been heard by then */
     struct timer timer;
 };
 

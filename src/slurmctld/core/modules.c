@@ -6,7 +6,9 @@
 #include "slurmctld/core/job_life.h"
 #include "slurmctld/core/job_submit.h"
 #include "slurmctld/core/job_waits.h"
+#include "slurmctld/core/node_listings.h"
 #include "slurmctld/core/partitions.h"
+#include "slurmctld/core/releases.h"
 #include "slurmctld/core/scheduler.h"
 #include "slurmctld/core/site_programs.h"
 #include "slurmctld/core/steps.h"
@@ -20,6 +22,7 @@ const struct module *const core_modules[] = {
     &partitions_module,
     &job_table_module,
     &steps_module,
+    &releases_module,
     &accounting_module,
     &scheduler_module,
     &dependencies_module,
@@ -34,6 +37,7 @@ const struct module *const core_modules[] = {
     &job_query_module,
     &job_actions_module,
     &cluster_query_module,
+    &node_listings_module,
     &triggers_module,
     &crontabs_module,
     &subscriptions_module,

@@ -2,6 +2,7 @@
 
 #include "common/text/hostlist.h"
 #include "slurmctld/core/job_life.h"
+#include "slurmctld/core/node_listings.h"
 #include "slurmctld/core/partitions.h"
 #include "slurmctld/core/scheduler.h"
 
@@ -219,6 +220,7 @@ static void free_node(struct controller *controller, struct node_entry *node)
 void node_remove(struct controller *controller, struct node_entry *node)
 {
     assert(!node->holdings.count);
+    node_listings_finish(controller);
     node_send(controller, node, &message_node_order, &(struct node_order){ .kind = NODE_ORDER_REGISTER });
     node_set_peer(controller, node, 0);
     core_erase(controller, RECORD_NODE, node->node.definition.name);

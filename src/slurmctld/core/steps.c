@@ -5,6 +5,7 @@
 
 #include "slurmctld/core/job_life.h"
 #include "slurmctld/core/orders.h"
+#include "slurmctld/core/releases.h"
 
 struct stored_key {
     char text[24];
@@ -142,13 +143,21 @@ void steps_condemn(struct controller *controller, struct job *job, enum job_stat
     }
 }
 
+static void forget_positions(struct step_entry *entry)
+{
+    if (entry->positions)
+        map_cleanup(entry->positions);
+    free(STEAL(entry->positions));
+}
+
 static void finish(struct controller *controller, struct job *job, struct step *step)
 {
     step->state = step->verdict                           ? step->verdict
                   : exit_status_signal(step->exit_status) ? JOB_CANCELLED
                   : step->exit_status                     ? JOB_FAILED
                                                           : JOB_COMPLETED;
-    step->end_time = MAX(step->end_time ? step->end_time : controller->now, step->start_time);
+    step->end_time = MAX(step->end_time ? MIN(step->end_time, controller->now) : controller->now, step->start_time);
+    forget_positions(entry_of(step));
     step->client_key = (struct digest){ 0 };
     struct list *steps = &job_entry_of(job)->steps;
     list_remove(steps, &entry_of(step)->link);
@@ -161,15 +170,49 @@ static void finish(struct controller *controller, struct job *job, struct step *
     core_raise_step_event(controller, job, step);
 }
 
-/* Says whether that was the step's last node. */
-static bool release_grant(struct controller *controller, struct job *job, struct step *step, struct grant *grant)
+/* The position of the node's grant, unless it has none or has released it. */
+static bool find_held_grant(struct step *step, const char *node, uint32_t *ret_index)
+{
+    const struct vector *grants = &step->grants;
+    struct step_entry *entry = entry_of(step);
+    if (grants->count > NARROW_GRANTS_MAX && !entry->positions) {
+        entry->positions = NEW(struct map);
+        for (uintptr_t index = 0; index < grants->count; index++)
+            map_put_text(entry->positions, ((const struct grant *)grants->items[index])->node, (void *)(index + 1));
+    }
+    uint32_t index = entry->positions ? (uint32_t)(uintptr_t)map_get_text(entry->positions, node) - 1 : 0;
+    while (index < grants->count && !string_equal(((const struct grant *)grants->items[index])->node, node))
+        index++;
+    *ret_index = index;
+    return index < grants->count && !((const struct grant *)grants->items[index])->released;
+}
+
+void step_count_release(struct step *step, struct grant *grant, const struct step_result *result)
 {
     grant->released = true;
-    if (--entry_of(step)->unreleased_count == 0) {
+    entry_of(step)->unreleased_count--;
+    if (!result)
+        return;
+    uint32_t status = result->exit_status || !result->outcome ? result->exit_status : exit_status_of_code(1);
+    if (step->key.step_id != STEP_EXTERN)
+        step->exit_status = exit_status_worse(step->exit_status, result->outcome == OUTCOME_LOST ? SIGKILL : status);
+    step->end_time = MAX(step->end_time, result->end_time);
+    usage_merge(&step->usage, &result->usage);
+}
+
+/* Says whether that was the step's last node. */
+static bool release_grant(struct controller *controller, struct job *job, struct step *step, uint32_t index,
+                          const struct step_result *result)
+{
+    step_count_release(step, step->grants.items[index], result);
+    if (!entry_of(step)->unreleased_count) {
         finish(controller, job, step);
         return true;
     }
-    touch(controller, step);
+    if (step->grants.count > NARROW_GRANTS_MAX)
+        releases_save(controller, job, step, index, result);
+    else
+        touch(controller, step);
     return false;
 }
 
@@ -177,12 +220,12 @@ void steps_lose_node(struct controller *controller, struct job *job, const char 
 {
     for (struct step *step = step_first_running(job), *next; step; step = next) {
         next = step_next_running(step);
-        struct grant *grant = grants_find(&step->grants, node);
-        if (!grant || grant->released)
+        uint32_t index;
+        if (!find_held_grant(step, node, &index))
             continue;
         if (!step->verdict && step->key.step_id != STEP_EXTERN && !step->survive_node_failure)
             step_kill(controller, job, step, JOB_NODE_FAIL);
-        release_grant(controller, job, step, grant);
+        release_grant(controller, job, step, index, NULL);
     }
 }
 
@@ -233,33 +276,30 @@ void step_take_result(struct controller *controller, struct node_entry *node, co
 {
     struct job *job = job_find(controller, result->key.job_id);
     struct step *step = job && job->attempt == result->key.attempt ? step_find_running(job, result->key.step_id) : NULL;
-    struct grant *grant = step ? grants_find(&step->grants, node->node.definition.name) : NULL;
-    if (!grant || grant->released || result->state_id != controller->state_id)
+    uint32_t index;
+    if (!step || !find_held_grant(step, node->node.definition.name, &index) || result->state_id != controller->state_id)
         return;
 
     bool node_at_fault = result->outcome == OUTCOME_PROLOG_FAILED || result->outcome == OUTCOME_NODE_FAULT;
     if (node_at_fault)
         node_drain(controller, node, FAULT_BY_HAND, string_or(result->failure, "A job could not be started"), NULL);
     if (result->failure && result->outcome != OUTCOME_EXITED && job_active(job)) {
-        log_info("job %u on %s: %s", job->id, grant->node, result->failure);
+        log_info("job %u on %s: %s", job->id, node->node.definition.name, result->failure);
         string_replace(&job->failure, result->failure);
         job_touch(controller, job);
     }
-    uint32_t status = result->exit_status || !result->outcome ? result->exit_status : exit_status_of_code(1);
-    if (step->key.step_id != STEP_EXTERN)
-        step->exit_status = exit_status_worse(step->exit_status, result->outcome == OUTCOME_LOST ? SIGKILL : status);
-    step->end_time = MAX(step->end_time, MIN(result->end_time, controller->now));
-    usage_merge(&step->usage, &result->usage);
 
     /* Trouble on one node ends the step everywhere. An out-of-memory kill only ends the task that it hit. */
     enum job_state verdict = step->key.step_id == STEP_EXTERN ? JOB_PENDING : verdict_of(result->outcome);
-    if (!step->verdict && verdict && verdict != JOB_OUT_OF_MEMORY && entry_of(step)->unreleased_count > 1)
+    if (!step->verdict && verdict && verdict != JOB_OUT_OF_MEMORY && entry_of(step)->unreleased_count > 1) {
         step_kill(controller, job, step, verdict);
-    else if (!step->verdict)
+    } else if (!step->verdict && verdict) {
         step->verdict = verdict;
+        touch(controller, step);
+    }
 
     bool decisive =
-        release_grant(controller, job, step, grant) &&
+        release_grant(controller, job, step, index, result) &&
         (step->key.step_id == STEP_BATCH || (job->details->kind == JOB_SINGLE_STEP && step->key.step_id == 0));
     if (job_active(job))
         apply_to_job(controller, job, step, result, decisive);
@@ -272,6 +312,8 @@ void steps_forget(struct controller *controller, struct job *job)
     struct list *steps = &job_entry_of(job)->steps;
     LIST_EACH (struct step_entry, entry, steps, link) {
         core_erase(controller, RECORD_STEP, key_of(&entry->step).text);
+        releases_erase(controller, job->id, &entry->step);
+        forget_positions(entry);
         list_remove(steps, &entry->link);
         list_remove(&controller->changed_steps, &entry->changed);
         step_free(&entry->step);
@@ -309,6 +351,7 @@ static void flush(struct controller *controller)
     LIST_EACH (struct step_entry, entry, &controller->changed_steps, changed) {
         list_remove(&controller->changed_steps, &entry->changed);
         core_save(controller, RECORD_STEP, key_of(&entry->step).text, &step_type, &entry->step);
+        releases_erase(controller, entry->step.key.job_id, &entry->step);
     }
 }
 

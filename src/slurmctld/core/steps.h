@@ -9,6 +9,7 @@ struct step_entry {
     struct list_link link; /* in its job's `steps` */
     struct list_link changed;
     uint32_t unreleased_count;
+    struct map *positions; /* of a wide step's grants, plus 1, by node; made when first needed */
 };
 
 extern const struct module steps_module;
@@ -36,6 +37,9 @@ void step_take_result(struct controller *controller, struct node_entry *node, co
 void steps_condemn(struct controller *controller, struct job *job, enum job_state verdict);
 void steps_lose_node(struct controller *controller, struct job *job, const char *node);
 void steps_forget(struct controller *controller, struct job *job);
+
+/* For releases.c: what one node's leaving does to the step's record. `result` may be NULL. */
+void step_count_release(struct step *step, struct grant *grant, const struct step_result *result);
 
 /* A shallow copy with the fields that replies have. */
 struct step step_view(const struct job *job, const struct step *step);

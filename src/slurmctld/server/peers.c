@@ -94,7 +94,7 @@ void peer_pass_to_core(struct peer *peer, const struct message *message)
     int64_t started_us = clock_read_us(CLOCK_MONOTONIC);
     controller_receive(server->core, &peer->caller, message, clock_wall_ms());
     traffic_count(server->traffic, message->number, peer->caller.user, clock_read_us(CLOCK_MONOTONIC) - started_us);
-    if (peer->caller.role == ROLE_USER) {
+    if (peer->caller.role == ROLE_USER && (message->call || message->number != MESSAGE_RECEIPT)) {
         peer->unanswered++;
         committer_note_input(server->committer, peer);
     }

@@ -50,6 +50,9 @@ static void report_end(uv_timer_t *timer)
         uplink_call(step->node->uplink, &message_step_ended,
                     &(struct step_result){ step->presence.key, step->presence.state_id, .end_time = time(NULL) },
                     on_result_answered, step);
+    if (uplink_link(step->node->uplink) && step->presence.key.step_id == STEP_BATCH) /* as slurmd does, unasked */
+        uplink_call(step->node->uplink, &message_job_released,
+                    &(struct job_released){ step->presence.key, step->presence.state_id }, NULL, NULL);
 }
 
 static void on_srun_message(void *context, struct link *link, const struct message *message)
@@ -100,9 +103,13 @@ static void take_termination(struct emulated_node *node, const struct message *m
     AUTO(job_termination_value) struct job_termination order = { 0 };
     if (message_get(message, &message_job_terminate, &order, NULL) < 0)
         return;
-    VECTOR_EACH (struct emulated_step, step, &node->steps)
-        if (step->presence.key.job_id == order.key.job_id && !step->ended && !step->serves_srun)
-            report_end(&step->timer);
+    VECTOR_EACH (struct emulated_step, step, &node->steps) {
+        if (step->presence.key.job_id == order.key.job_id && !step->serves_srun) {
+            if (!step->ended)
+                report_end(&step->timer);
+            return;
+        }
+    }
     uplink_call(node->uplink, &message_job_released, &(struct job_released){ order.key, order.state_id }, NULL, NULL);
 }
 

@@ -4,8 +4,8 @@
 #include "common/wire/job_messages.h"
 #include "load.h"
 
-#define SUBMITTERS_AT_ONCE 4
-#define CALLS_IN_FLIGHT 64
+#define SUBMITTERS_AT_ONCE 100
+#define CALLS_IN_FLIGHT 4
 #define SCRIPT "#!/bin/sh\n"
 
 struct submitter {

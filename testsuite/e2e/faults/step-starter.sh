@@ -3,8 +3,9 @@ starter() { pgrep -P "$(cat /run/rig/pid/cpu-01)" -x step-starter; }
 mkfifo go
 as-user user1 sbatch -Q -w cpu-01 -o first --wrap 'echo $(ps -o args= $PPID); read -r line </run/rig/work/go'
 await "slurmstepd: [1.batch]" cat first
-kill -KILL "$(starter)"
-await "" starter
+pid=$(starter)
+kill -KILL "$pid"
+await "" ps -o comm= "$pid"
 as-user user1 srun -w cpu-01 echo "a later step runs"
 echo >go
 await COMPLETED squeue -h -t all -j 1 -o %T
