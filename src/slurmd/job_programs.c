@@ -29,6 +29,11 @@ static void add_gpus(struct vector *environment, const struct vector *devices, c
     environment_set(environment, "SLURM_JOB_GPUS", list);
 }
 
+bool machine_has_epilog(const struct attempt *attempt)
+{
+    return slurmd_of(attempt->core)->setup->configuration->epilogs.count > 0;
+}
+
 bool machine_run_programs(struct attempt *attempt, bool prolog,
                           void (*done)(struct attempt *attempt, const char *failure))
 {

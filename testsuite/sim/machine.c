@@ -170,6 +170,11 @@ void machine_kill_lost_step(const struct local_step *step)
 
 /* Attempts */
 
+bool machine_has_epilog(const struct attempt *attempt)
+{
+    return node_of(attempt->core)->has_programs;
+}
+
 bool machine_run_programs(struct attempt *attempt, bool prolog,
                           void (*done)(struct attempt *attempt, const char *failure))
 {

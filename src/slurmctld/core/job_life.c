@@ -435,6 +435,17 @@ void job_retry_launch(struct controller *controller, struct job *job)
         string_replace(&job->reason, "JobHoldMaxRequeue");
 }
 
+void job_fail_prolog(struct controller *controller, struct job *job)
+{
+    if (!job_may_requeue(controller, job) ||
+        list_text_contains_fold(controller->configuration->scheduler_parameters, "nohold_on_prolog_fail")) {
+        job_retry_launch(controller, job);
+        return;
+    }
+    job_requeue(controller, job, JOB_REQUEUED, HOLD_REQUEUED);
+    string_replace(&job->reason, "launch failed requeued held");
+}
+
 void job_release_node(struct controller *controller, struct node_entry *node, struct holding *holding)
 {
     struct job *job = holding->job;

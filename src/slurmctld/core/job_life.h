@@ -42,6 +42,8 @@ void job_evict(struct controller *controller, struct job *job, enum job_state ca
 
 /* The job could not be started through no fault of its own, so it tries elsewhere, MaxBatchRequeue times. */
 void job_retry_launch(struct controller *controller, struct job *job);
+/* The same, but it is held, or it could drain one node after another. */
+void job_fail_prolog(struct controller *controller, struct job *job);
 
 void job_suspend(struct controller *controller, struct job *job);
 void job_resume(struct controller *controller, struct job *job);

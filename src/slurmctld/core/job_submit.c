@@ -219,8 +219,10 @@ static int handle_submit(struct controller *controller, struct request *request,
     bool started = job->state == JOB_PENDING && !job_blocker(controller, job) && scheduler_start_now(controller, job);
     if (submission->immediate && !started) {
         struct job view = job_view(controller, job);
-        error_refuse(err, ERROR_NODES_BUSY, "The job would have had to wait, for this reason: %s.",
-                     string_or(view.reason, "Resources"));
+        bool limited =
+            string_after(view.reason, "Assoc") || string_after(view.reason, "QOS") || string_after(view.reason, "Max");
+        error_refuse(err, limited ? ERROR_ACCOUNTING_POLICY : ERROR_NODES_BUSY,
+                     "The job would have had to wait, for this reason: %s.", string_or(view.reason, "Resources"));
         if (!job_finished(job))
             job_end(controller, job, JOB_FAILED, "Resources");
         return -1;

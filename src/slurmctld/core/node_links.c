@@ -107,19 +107,6 @@ static int handle_job_released(struct controller *controller, struct request *re
     return 0;
 }
 
-/* A job that makes the Prolog fail is held, or it would drain one node after another. */
-static void fail_launch(struct controller *controller, struct job *job, const char *reason)
-{
-    string_replace(&job->failure, reason);
-    if (!string_after(reason, "Prolog error") || !job_may_requeue(controller, job) ||
-        list_text_contains_fold(controller->configuration->scheduler_parameters, "nohold_on_prolog_fail")) {
-        job_retry_launch(controller, job);
-        return;
-    }
-    job_requeue(controller, job, JOB_REQUEUED, HOLD_REQUEUED);
-    string_replace(&job->reason, "launch failed requeued held");
-}
-
 static int handle_trouble(struct controller *controller, struct request *request, struct error *err)
 {
     const struct node_trouble *trouble = request->body;
@@ -132,8 +119,10 @@ static int handle_trouble(struct controller *controller, struct request *request
         node_return_to_service(controller, node);
 
     const struct holding *holding = node_find_holding(node, trouble->failed_job_id);
-    if (holding && job_active(holding->job))
-        fail_launch(controller, holding->job, trouble->reason);
+    if (holding && job_active(holding->job)) {
+        string_replace(&holding->job->failure, trouble->reason);
+        (string_after(trouble->reason, "Prolog error") ? job_fail_prolog : job_retry_launch)(controller, holding->job);
+    }
     return 0;
 }
 

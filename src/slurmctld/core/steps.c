@@ -235,7 +235,9 @@ static void apply_to_job(struct controller *controller, struct job *job, const s
 {
     if (result->outcome == OUTCOME_TIMED_OUT) {
         job_end(controller, job, JOB_TIMEOUT, "TimeLimit");
-    } else if (result->outcome == OUTCOME_PROLOG_FAILED || (decisive && result->outcome == OUTCOME_NODE_FAULT)) {
+    } else if (result->outcome == OUTCOME_PROLOG_FAILED) {
+        job_fail_prolog(controller, job);
+    } else if (decisive && result->outcome == OUTCOME_NODE_FAULT) {
         job_retry_launch(controller, job);
     } else if (!decisive) {
         return;

@@ -88,8 +88,9 @@ void local_step_note_exit(struct local_step *step)
     step->process = NULL;
     conclude(step, machine_inspect_claim(step, &result), &result);
 
-    /* The job is over with its script. Cleaning up at once lets the controller store both facts with one sync. */
-    if (step->claim.step.key.step_id == STEP_BATCH && attempt->share)
+    /* The job is over with its script. Cleaning up at once lets the controller store both facts with one sync. An
+     * Epilog waits for the controller's word, which says how the job ended. */
+    if (step->claim.step.key.step_id == STEP_BATCH && attempt->share && !machine_has_epilog(attempt))
         attempt_terminate(attempt, JOB_COMPLETED);
     else if (attempt->terminating)
         attempt_advance(attempt);

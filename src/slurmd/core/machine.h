@@ -37,6 +37,7 @@ void machine_kill_lost_step(const struct local_step *step);
 /* Runs each Prolog or Epilog in turn, up to the first that fails. False if there is none, and `done` is not called. */
 bool machine_run_programs(struct attempt *attempt, bool prolog,
                           void (*done)(struct attempt *attempt, const char *failure));
+bool machine_has_epilog(const struct attempt *attempt);
 /* Kills what is left of the attempt. False if there was anything. */
 bool machine_sweep(const struct attempt *attempt);
 /* Calls attempt_sweep_again() after the delay. */
