@@ -167,9 +167,13 @@ static void put_explanation(struct call *call, const struct job *job)
     document_put_array(document, "why");
     VECTOR_EACH (const char, sentence, &why.sentences)
         document_text(document, sentence);
+    document_end(document);
+    document_put_array(document, "nodes");
     VECTOR_EACH (const struct node_verdict, verdict, &why.nodes) {
-        AUTO(memory) char *sentence = string_format("%s: %s", verdict->nodes, verdict->text);
-        document_text(document, sentence);
+        document_begin_array(document);
+        document_text(document, verdict->nodes);
+        document_text(document, verdict->text);
+        document_end(document);
     }
     document_end(document);
     document_put_array(document, "remedies");

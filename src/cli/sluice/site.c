@@ -114,8 +114,8 @@ static int start_unit(const struct site *site, const char *daemon, const struct 
     printf("start  %s\n", name);
     if (site->dry_run)
         return 0;
-    if (process_run((const char *[]){ "systemctl", "daemon-reload", NULL }, NULL, NULL, err) < 0 ||
-        process_run((const char *[]){ "systemctl", "enable", "--now", name, NULL }, NULL, NULL, err) < 0)
+    /* Enabling makes systemd read the new files. */
+    if (process_run((const char *[]){ "systemctl", "enable", "--now", name, NULL }, NULL, NULL, err) < 0)
         return error_hint(err, "`journalctl -u %s` says why.", name);
     return 0;
 }

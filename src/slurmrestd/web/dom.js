@@ -79,22 +79,25 @@ export const tone = (state) => TONES.find(([, pattern]) => pattern.test(state))?
 /** @param {string} state */
 export const badge = (state) => html('span', {class: `state ${tone(state)}`}, state.toLowerCase().replace(/_/g, ' '));
 
-/** @type {Map<string, string>} */
-const colours = new Map();
+/** @typedef {(name: string) => string} Palette gives a name the same colour for as long as the page is open */
 
-/**
- * The same for a name for as long as the page is open.
- * @param {string} name
- */
-export function colourOf(name) {
-    const colour = colours.get(name) ?? `var(--c${colours.size % 8})`;
-    colours.set(name, colour);
-    return colour;
+/** @returns {Palette} */
+export function newPalette() {
+    /** @type {Map<string, string>} */
+    const colours = new Map();
+    return (name) => {
+        const colour = colours.get(name) ?? `var(--c${colours.size % 8})`;
+        colours.set(name, colour);
+        return colour;
+    };
 }
 
+/** For users. */
+export const colourOf = newPalette();
+
 /** @param {Iterable<string>} names */
-export const legend = (names) => html('div', {class: 'legend'}, ...[...new Set(names)].sort().slice(0, 24).map((name) =>
-    html('span', {}, html('i', {style: {background: colourOf(name)}}), name)));
+export const legend = (names, palette = colourOf) => html('div', {class: 'legend'}, ...[...new Set(names)].sort().slice(0, 24).map((name) =>
+    html('span', {}, html('i', {style: {background: palette(name)}}), name)));
 
 /** What a card has room for, so that a chart's text keeps its size. */
 export const chartWidth = () => Math.max(Math.min(document.body.clientWidth, 1360) - (innerWidth > 760 ? 82 : 58), 300);

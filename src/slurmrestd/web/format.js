@@ -21,9 +21,8 @@ export const reasonInWords = (reason) => REASONS.get(reason) ?? reason;
 /** @param {number} seconds */
 export function duration(seconds) {
     const whole = Math.max(Math.floor(seconds), 0), minutes = Math.floor(whole / 60), hours = Math.floor(minutes / 60);
-    if (hours >= 24)
-        return `${Math.floor(hours / 24)}d ${hours % 24}h`;
-    return hours ? `${hours}h ${minutes % 60}m` : minutes ? `${minutes}m` : `${whole}s`;
+    const text = hours >= 24 ? `${Math.floor(hours / 24)}d ${hours % 24}h` : hours ? `${hours}h ${minutes % 60}m` : minutes ? `${minutes}m` : `${whole}s`;
+    return text.replace(/ 0.$/, '');
 }
 
 /** @param {number} time in Unix seconds, or 0 if it is not known */

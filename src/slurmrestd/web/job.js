@@ -22,21 +22,24 @@ function actions(job) {
     }, verb));
 }
 
-/** @param {any} answer */
-const explanation = (answer) => html('section', {class: 'card why'}, html('h2', {}, 'Why it waits', html('span', {class: 'faint'}, ` · ${reasonInWords(answer.job.state_reason)}`)),
-    ...[...answer.why, ...answer.remedies].map((sentence) => html('p', {}, sentence)),
-    answer.expected_start > now() && html('p', {}, html('strong', {},
-        `It should start in ${duration(answer.expected_start - now())}, at ${moment(answer.expected_start)}.`)));
-
 /** @param {[string, import('./dom.js').Child][]} pairs */
 const facts = (pairs) => html('dl', {}, ...pairs.filter(([, value]) => value).flatMap(([name, value]) =>
     [html('dt', {}, name), html('dd', {}, value)]));
 
+/** @param {any} answer */
+const explanation = (answer) => html('section', {class: 'card why'},
+    html('h2', {}, 'Why it waits', html('span', {class: 'faint'}, ` · ${reasonInWords(answer.job.state_reason)}`)),
+    answer.expected_start > now() && html('div', {class: 'figure'}, `Starts in about ${duration(answer.expected_start - now())} `,
+        html('small', {}, moment(answer.expected_start))),
+    ...answer.why.map((/** @type {string} */ sentence) => html('p', {}, sentence)),
+    answer.nodes.length > 0 && facts(answer.nodes),
+    answer.remedies.length > 0 && html('ul', {}, ...answer.remedies.map((/** @type {string} */ remedy) => html('li', {}, remedy))));
+
 /** @param {any} job */
 const requestFacts = (job) => facts([
     ['User', job.user_name], ['Account', job.account], ['Partition', job.partition], ['QOS', job.qos],
-    ['Resources', (job.tres_alloc_str || job.tres_req_str).replace(/,/g, ', ')], ['Nodes', job.nodes || job.scheduled_nodes],
-    ['Depends on', job.dependency], ['Directory', job.current_working_directory], ['Output', job.standard_output],
+    ['Resources', (job.tres_alloc_str || job.tres_req_str).replace(/,/g, ', ')], ['Nodes', job.nodes],
+    ['Planned on', job.scheduled_nodes], ['Depends on', job.dependency], ['Directory', job.current_working_directory], ['Output', job.standard_output],
     ['Comment', job.comment], ['Failure', job.system_comment],
 ]);
 

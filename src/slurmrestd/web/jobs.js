@@ -10,7 +10,7 @@ import {loadJobs} from './queue.js';
  */
 
 const LINE_HEIGHT = 36;
-const SPARE_LINES = 10;
+const SPARE_LINES = 6;
 const IDS_PER_REQUEST = 500;
 const UNFINISHED = new Set(['PENDING', 'RUNNING', 'SUSPENDED', 'COMPLETING', 'CONFIGURING']);
 
@@ -152,6 +152,8 @@ export function jobsView(session, wishes) {
     let jobs = [], chosen = jobs, inSight = jobs;
     /** @type {Line[]} */
     let lines = [];
+    /** @type {Map<Line, HTMLElement>} */
+    let rows = new Map();
     /** @type {Set<number>} */
     const ticked = new Set();
     const head = html('div', {class: 'line head', role: 'row'}), body = html('div'), summary = html('div', {class: 'bar summary'});
@@ -170,14 +172,23 @@ export function jobsView(session, wishes) {
         return own.length > 0 && box;
     }
 
+    /** Rows that stay in sight are left as they are. */
     function drawVisible() {
         const first = Math.max(Math.min(Math.floor(scroller.scrollTop / LINE_HEIGHT), lines.length) - SPARE_LINES, 0);
-        const visible = lines.slice(first, first + Math.ceil(innerHeight / LINE_HEIGHT) + 2 * SPARE_LINES);
+        const visible = lines.slice(first, first + Math.ceil(innerHeight / LINE_HEIGHT) + 2 * SPARE_LINES), before = rows;
         inSight = visible.map((line) => line.job).filter((job) => job.id !== job.array);
+        rows = new Map(visible.map((line) => [line, before.get(line) ??
+            drawLine(line, tickBox(`Select ${line.tasks ? line.job.array : line.job.label}`, line.tasks ?? [line.job]), arrange)]));
         Object.assign(body.style, {height: `${lines.length * LINE_HEIGHT}px`, paddingTop: `${first * LINE_HEIGHT}px`});
-        redraw(body, ...visible.map((line) =>
-            drawLine(line, tickBox(`Select ${line.tasks ? line.job.array : line.job.label}`, line.tasks ?? [line.job]), arrange)),
-        !lines.length && empty(jobs.length ? 'No job matches.' : 'There are no jobs. Submit one with sbatch, and it appears here.'));
+        const firstKept = visible.findIndex((line) => before.has(line)), elements = [...rows.values()];
+        if (firstKept < 0) {
+            redraw(body, ...elements,
+                !lines.length && empty(jobs.length ? 'No job matches.' : 'There are no jobs. Submit one with sbatch, and it appears here.'));
+            return;
+        }
+        before.forEach((row, line) => rows.has(line) || row.remove());
+        body.prepend(...elements.slice(0, firstKept));
+        body.append(...elements.slice(firstKept).filter((row) => !row.parentNode));
     }
 
     function draw() {
@@ -190,6 +201,7 @@ export function jobsView(session, wishes) {
             selected.length > 0 && `, ${count(sum(selected, (job) => job.count))} selected`),
         ...drawActions(selected, onDone), html('button', {onclick: () => exportJobs(chosen)}, 'Export CSV'));
         redraw(head, html('span', {role: 'columnheader'}, tickBox('Select all', chosen)), ...drawHeadings(arrange));
+        rows.clear();
         drawVisible();
     }
 

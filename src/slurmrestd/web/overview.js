@@ -56,7 +56,7 @@ function nodeTile(node, shares) {
             unseen > 0 && html('div', {style: {width: `${100 * unseen / node.cpus}%`, background: 'var(--faint)'}})),
         gpusIn(node.tres)
             ? html('div', {class: 'gpus'}, ...Array.from({length: gpusIn(node.tres)}, (_, index) => gpuCell(index, shares)))
-            : html('span', {class: 'faint'}, `${node.alloc_cpus} of ${node.cpus} CPUs`));
+            : html('span', {class: 'faint note'}, node.reason || `${node.alloc_cpus} of ${node.cpus} CPUs`));
 }
 
 /** @param {ClusterNode[]} nodes @param {import('./api.js').Holder[]} holders */

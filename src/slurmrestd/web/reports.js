@@ -1,6 +1,6 @@
 // GPU-hours and CPU-hours over time, and fair share.
 import {SLUICE, SLURM, request} from './api.js';
-import {card, chartWidth, colourOf, empty, html, legend, meter, redraw, saveCsv, svg, table} from './dom.js';
+import {card, chartWidth, colourOf, empty, html, legend, meter, newPalette, redraw, saveCsv, svg, table} from './dom.js';
 import {count, groupBy, sum} from './format.js';
 
 /**
@@ -9,6 +9,7 @@ import {count, groupBy, sum} from './format.js';
  */
 
 const HEIGHT = 260, LEFT = 48, BOTTOM = 22, TOP = 8;
+const PALETTES = {user: colourOf, account: newPalette()};
 const RELOAD_MS = 60000; // a report is many queries, and one job changes it little
 
 /** @param {Period[]} periods @param {'cpu' | 'gpu'} resource @param {'account' | 'user'} owner */
@@ -25,7 +26,7 @@ function chart(periods, resource, owner) {
         const parts = [...groupBy(period.rows, (row) => row[owner])].sort().map(([name, rows]) => {
             const seconds = sum(rows, (row) => row[resource]);
             below += seconds;
-            return svg('rect', {x: LEFT + (index + 0.12) * slot, width: 0.76 * slot, y: y(below), height: y(0) - y(seconds), style: {fill: colourOf(name)}},
+            return svg('rect', {x: LEFT + (index + 0.12) * slot, width: 0.76 * slot, y: y(below), height: y(0) - y(seconds), style: {fill: PALETTES[owner](name)}},
                 svg('title', {}, `${day}, ${name}: ${count(seconds / 3600)} hours`));
         });
         return svg('g', {}, ...parts, index % Math.ceil(80 / slot) === 0 &&
@@ -81,7 +82,7 @@ export function reportsView(session) {
         const rows = periods.flatMap((period) => period.rows);
         redraw(body,
             card(`${resource.toUpperCase()}-hours by ${owner}`, rows.some((row) => row[resource]) ? chart(periods, resource, owner) : empty('None were used in this span.'),
-                legend(rows.map((row) => row[owner]))),
+                legend(rows.map((row) => row[owner]), PALETTES[owner])),
             html('div', {class: 'columns'}, card('Totals', totals(rows, resource, owner)), card('Fair share', fairShares(shares))));
     }
     return {title: 'Reports', refresh, element: html('div', {class: 'stack'}, html('div', {class: 'bar'}, resources, owners, days,

@@ -1,6 +1,6 @@
 // Running jobs until their time limits, and waiting ones where the scheduler has planned them.
 import {card, chartWidth, colourOf, empty, html, legend, redraw, svg} from './dom.js';
-import {count, moment, now} from './format.js';
+import {count, groupBy, moment, now} from './format.js';
 import {loadJobs} from './queue.js';
 
 const TOP = 26, ROW = 24, ROWS_MAX = 300;
@@ -18,7 +18,7 @@ function chart(jobs, hours) {
     const bars = jobs.map((job, index) => {
         const y = TOP + index * ROW, width = Math.max(x(job.end || until) - x(job.start), 2), planned = job.state === 'PENDING';
         return svg('a', {href: `#/jobs/${job.id}`},
-            svg('title', {}, `${job.user}: ${planned ? 'planned for' : 'since'} ${moment(job.start)}, on ${job.nodes}`),
+            svg('title', {}, `${job.user}: ${planned ? 'planned for' : 'since'} ${moment(job.start)}; ${job.nodes}`),
             svg('text', {x: 0, y: y + 14}, `${job.label} ${job.name}`.slice(0, left / 6.5)),
             svg('rect', {x: x(job.start), y, width, height: ROW - 4, rx: 4, class: planned ? 'planned' : '', style: {fill: colourOf(job.user)}}),
             width > 8 * job.nodes.length + 12 && svg('text', {x: x(job.start) + 8, y: y + 14, class: planned ? 'on-pale' : 'on-colour'}, job.nodes));
@@ -27,6 +27,13 @@ function chart(jobs, hours) {
         svg('line', {class: 'now', x1: x(now()), x2: x(now()), y1: TOP - 6, y2: height}));
 }
 
+/**
+ * The tasks of an array that started in the same minute share a bar.
+ * @param {import('./api.js').Job[]} jobs
+ */
+const foldArrays = (jobs) => [...groupBy(jobs, (job) => `${job.array || job.id} ${job.state} ${Math.floor(job.start / 60)}`).values()]
+    .map((tasks) => tasks.length === 1 ? tasks[0] : {...tasks[0], label: String(tasks[0].array), nodes: `${count(tasks.length)} tasks`});
+
 /** @returns {import('./api.js').View} */
 export function timelineView() {
     const body = html('div');
@@ -34,7 +41,8 @@ export function timelineView() {
         ...[[8, 'Next 8 hours'], [2, 'Next 2 hours'], [24, 'Next day'], [168, 'Next week']].map(([value, label]) => html('option', {value}, label)));
     async function refresh() {
         const hours = Number(span.value);
-        const jobs = (await loadJobs()).filter((job) => /RUNNING|PENDING/.test(job.state) && job.start && job.start < now() + hours * 3600)
+        const until = now() + hours * 3600;
+        const jobs = foldArrays((await loadJobs()).filter((job) => job.start && job.start < until && /RUNNING|PENDING/.test(job.state)))
             .sort((left, right) => left.start - right.start || left.end - right.end);
         const shown = jobs.slice(0, ROWS_MAX);
         redraw(body, card('Running and planned', shown.length ? chart(shown, hours) : empty('Nothing runs or is planned in this span.'),

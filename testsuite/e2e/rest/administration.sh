@@ -85,21 +85,21 @@ call("POST", "slurmdb/qos", {"qos": [{"name": "fair", "limits": {"max": {"tres":
 
 print("-- associations")
 call("POST", "slurmdb/accounts_association", {"association_condition": {"accounts": ["vision", "speech"], "association": {"grptres": gpus}}})
-call("POST", "slurmdb/users_association", {"association_condition": {"users": ["ada"], "accounts": ["vision", "speech"]},
+call("POST", "slurmdb/users_association", {"association_condition": {"users": ["user9"], "accounts": ["vision", "speech"]},
                                            "user": {"defaultaccount": "vision"}})
 call("POST", "slurmdb/associations", {"associations": [
-    {"account": "vision", "user": "ada", "partition": "debug", "max": {"tres": {"per": {"job": gpus[:1]}}}}]})
-call("DELETE", "slurmdb/associations?usr=ada")
-call("DELETE", "slurmdb/association?user=ada")
-call("DELETE", "slurmdb/association?user=ada&account=speech", user="user1")
-print(call("DELETE", "slurmdb/association?user=ada&account=speech")["removed_associations"])
-plain = next(item["id"] for item in call("GET", "slurmdb/associations?user=ada")["associations"] if not item["partition"])
+    {"account": "vision", "user": "user9", "partition": "debug", "max": {"tres": {"per": {"job": gpus[:1]}}}}]})
+call("DELETE", "slurmdb/associations?usr=user9")
+call("DELETE", "slurmdb/association?user=user9")
+call("DELETE", "slurmdb/association?user=user9&account=speech", user="user1")
+print(call("DELETE", "slurmdb/association?user=user9&account=speech")["removed_associations"])
+plain = next(item["id"] for item in call("GET", "slurmdb/associations?user=user9")["associations"] if not item["partition"])
 print(call("DELETE", f"slurmdb/association?id={plain}")["removed_associations"])
 print(run("sacctmgr", "-nP", "show", "assoc", "account=vision,speech", "format=Account,User,Partition,GrpTRES,MaxTRES"))
 
 print("-- wckeys and clusters")
-call("POST", "slurmdb/wckeys", {"wckeys": [{"cluster": "rig", "user": "ada", "name": name} for name in ("grant", "teaching")]})
-keys = {key["name"]: key["id"] for key in call("GET", "slurmdb/wckeys?user=ada")["wckeys"]}
+call("POST", "slurmdb/wckeys", {"wckeys": [{"cluster": "rig", "user": "user9", "name": name} for name in ("grant", "teaching")]})
+keys = {key["name"]: key["id"] for key in call("GET", "slurmdb/wckeys?user=user9")["wckeys"]}
 print(call("GET", f"slurmdb/wckey/{keys['grant']}")["wckeys"][0]["user"], call("DELETE", f"slurmdb/wckey/{keys['teaching']}")["deleted_wckeys"])
 print([key["name"] for key in call("GET", "slurmdb/wckeys")["wckeys"]])
 call("POST", "slurmdb/clusters", {"clusters": [{"name": "annex"}]})
