@@ -117,7 +117,8 @@ int job_options_set(struct job_options *options, const char *name, const char *v
 int job_options_inherit(struct job_options *options, const struct job_options *earlier, struct error *err)
 {
     VECTOR_EACH (const struct given_option, given, &earlier->given)
-        if (given->option->inherited && apply(options, given->option, given->value, SOURCE_EARLIER_COMPONENT, err) < 0)
+        if (given->option->inherited && given->source != SOURCE_ENVIRONMENT && /* each component reads its own */
+            apply(options, given->option, given->value, SOURCE_EARLIER_COMPONENT, err) < 0)
             return -1;
     return 0;
 }

@@ -192,9 +192,8 @@ int component_create_step(struct component *component, const struct allocation *
 {
     const struct srun_options *options = component->options;
     const struct job_request *asked = &options->job.request;
-    /* For a step, --exclusive is of the CPUs that it needs; for a job, it is of whole nodes. */
+    /* For a step, --exclusive is of the CPUs that it needs, also where it has made the job take whole nodes. */
     bool exclusive = asked->needs.sharing == SHARING_EXCLUSIVE;
-    bool whole = options->whole || (exclusive && allocation->own);
     bool sized = asked->needs.cpus_per_task || srun_has_flag(options, "threads-per-core") ||
                  (asked->needs.cpus_per_gpu && !allocation->own);
     struct step_request request = {
@@ -203,7 +202,7 @@ int component_create_step(struct component *component, const struct allocation *
         .submit_line = asked->details.submit_line,
         .needs = needs_of_step(component, allocation->own),
         .first_node = allocation->own ? 0 : options->relative,
-        .exact = options->exact || ((exclusive || sized) && !whole),
+        .exact = options->exact || ((exclusive || sized) && !options->whole),
         .overlap = options->overlap,
         .launcher = options->external_launcher,
         .interactive = options->interactive,
