@@ -3,7 +3,10 @@
 #include "slurmdbd/server.h"
 
 #define COMMIT_DELAY_MS 250
+#define COMMIT_DELAY_MS_MAX 2000
+#define REST_PER_WORK 3
 #define BARRIER_TIMEOUT_MS 3000
+#define RETURN_TIMEOUT_MS 2000 /* longer than a controller pauses between two attempts to connect */
 
 struct feed {
     struct peer *peer;
@@ -11,7 +14,9 @@ struct feed {
     char *cluster;
     struct stream_position position; /* with the last batch that is stored */
     struct vector waiting;           /* of struct stream_batch */
+    size_t waiting_bytes;
     bool is_writing;
+    uint64_t write_began_ms, write_took_ms;
     struct vector passed; /* of struct barrier: those whose batches are not all stored yet */
     uint64_t settled_barrier;
     bool is_overdue; /* no one waits for it until it has settled a barrier again */
@@ -38,6 +43,8 @@ static void on_barrier_timeout(uv_timer_t *timer)
 
 static bool is_settled(struct server *server, const struct task *waiter)
 {
+    if (server->awaited.count && uv_now(server->loop) < MIN(server->awaited_until_ms, waiter->deadline_ms))
+        return false;
     LIST_EACH (struct feed, feed, &server->feeds, member) {
         if (feed->is_overdue || feed->settled_barrier >= waiter->barrier)
             continue;
@@ -56,10 +63,22 @@ static void review_barriers(struct server *server)
         list_remove(&server->barriers, &waiter->queued);
         waiter->next(waiter);
     }
+    uint64_t now_ms = uv_now(server->loop), due_ms = waiter ? waiter->deadline_ms : 0;
+    if (now_ms >= server->awaited_until_ms)
+        strings_cleanup(&server->awaited);
+    else
+        due_ms = MIN(due_ms, server->awaited_until_ms);
     if (waiter)
-        uv_timer_start(&server->barrier_timer, on_barrier_timeout, waiter->deadline_ms - uv_now(server->loop), 0);
+        uv_timer_start(&server->barrier_timer, on_barrier_timeout, due_ms - now_ms, 0);
     else
         uv_timer_stop(&server->barrier_timer);
+}
+
+void feeds_expect(struct server *server, const char *cluster)
+{
+    uv_update_time(server->loop);
+    names_insert(&server->awaited, cluster);
+    server->awaited_until_ms = uv_now(server->loop) + RETURN_TIMEOUT_MS;
 }
 
 void feeds_await(struct task *task, task_stage *next)
@@ -105,11 +124,13 @@ static void on_commit_due(uv_timer_t *timer)
 
 static void commit_in_time(struct feed *feed)
 {
+    /* Jobs of one transaction share index pages and sums, so under load larger ones cost less a job. */
+    uint64_t delay_ms = MIN(MAX(REST_PER_WORK * feed->write_took_ms, COMMIT_DELAY_MS), COMMIT_DELAY_MS_MAX);
     uv_timer_t *timer = &feed->peer->server->commit_timer;
-    if (feed->passed.count)
+    if (feed->passed.count || feed->waiting_bytes >= STREAM_WINDOW_BYTES / 2)
         commit(feed);
     else if (feed->waiting.count && !uv_is_active((uv_handle_t *)timer))
-        uv_timer_start(timer, on_commit_due, COMMIT_DELAY_MS, 0);
+        uv_timer_start(timer, on_commit_due, delay_ms, 0);
 }
 
 static void on_committed(struct task *task)
@@ -117,6 +138,7 @@ static void on_committed(struct task *task)
     struct peer *peer = task->peer;
     struct feed *feed = peer->feed;
     feed->is_writing = false;
+    feed->write_took_ms = uv_now(task->server->loop) - feed->write_began_ms;
     if (task->failed && task->err.code != ERROR_DATABASE)
         log_failure(feed->cluster, &task->err);
     if (task->failed)
@@ -135,8 +157,10 @@ static void commit(struct feed *feed)
     if (feed->is_writing || !feed->waiting.count || !feed->peer->link)
         return;
     feed->is_writing = true;
+    feed->write_began_ms = uv_now(feed->peer->server->loop);
     struct task *task = task_new(feed->peer->server, feed->peer, NULL);
     task->batches = STEAL(feed->waiting);
+    feed->waiting_bytes = 0;
     task->position = feed->position;
     task_write_freely(task, write_batches, on_committed);
 }
@@ -151,6 +175,7 @@ void feed_take_batch(struct task *task)
 {
     struct feed *feed = welcomed_feed(task);
     if (feed) {
+        feed->waiting_bytes += ((const struct stream_batch *)task->body)->records.length;
         vector_add(&feed->waiting, STEAL(task->body));
         commit_in_time(feed);
     }
@@ -209,6 +234,7 @@ void feed_close(struct peer *peer)
         return;
     log_info("cluster %s has disconnected", peer->feed->cluster);
     list_remove(&peer->server->feeds, &peer->feed->member);
+    feeds_expect(peer->server, peer->feed->cluster);
     review_barriers(peer->server);
 }
 
@@ -243,6 +269,7 @@ static void on_registered(struct task *task)
         log_info("cluster %s has connected, and its records are stored up to batch %" PRIu64, feed->cluster,
                  feed->position.sequence);
         list_append(&task->server->feeds, &feed->member);
+        names_remove(&task->server->awaited, feed->cluster);
         send_registry(feed);
         link_send(peer->link, &message_stream_welcome, stored);
         link_send(peer->link, &message_barrier, &(struct barrier){ task->server->last_barrier });

@@ -255,6 +255,9 @@ struct server *server_new(uv_loop_t *loop, struct dbd_settings *settings, struct
     }
     server->listener = listener_new(loop, descriptor_take(&socket), on_accepted, server);
     upkeep_start(server);
+    MAP_EACH (const struct registry_entry, entry, &server->registry.entries[ENTITY_CLUSTER])
+        if (((const struct cluster *)entry->record)->controllers.count)
+            feeds_expect(server, entry->key);
     if (term_is_backup(settings))
         term_watch_primary(server);
     return server;
@@ -282,6 +285,7 @@ void server_free(struct server *server)
     vector_cleanup(&server->idle_connections);
     pthread_mutex_destroy(&server->idle_lock);
     registry_cleanup(&server->registry);
+    strings_cleanup(&server->awaited);
     dbd_settings_free(server->settings);
     dbd_settings_free(server->storage);
     free(server);

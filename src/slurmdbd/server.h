@@ -34,6 +34,8 @@ struct server {
     struct list feeds;
     struct list barriers; /* of struct task, oldest first */
     uint64_t last_barrier;
+    struct vector awaited; /* the names of clusters that are expected back at any moment */
+    uint64_t awaited_until_ms;
     uv_timer_t barrier_timer;
     uv_timer_t commit_timer;
     uv_timer_t purge_timer;
@@ -133,6 +135,8 @@ void term_watch_primary(struct server *server);
 void feed_take_hello(struct task *task);
 void feed_take_batch(struct task *task);
 void feed_take_barrier(struct task *task);
+/* Has answers wait briefly for a cluster that may be just reconnecting, after its restart or ours. */
+void feeds_expect(struct server *server, const char *cluster);
 void feed_close(struct peer *peer);
 void feed_free(struct feed *feed);
 /* Sends each controller its part of these struct registry_item. */

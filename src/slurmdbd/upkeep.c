@@ -70,7 +70,12 @@ void upkeep_dump(struct task *task)
 
 static void on_purge_due(uv_timer_t *timer)
 {
-    upkeep_dump(task_new(timer->data, NULL, &message_archive_dump));
+    struct server *server = timer->data;
+    bool purges = false;
+    for (enum history_kind kind = 0; kind < HISTORY_KIND_COUNT; kind++)
+        purges |= !string_equal_fold(string_or(server->settings->purge_after[kind], "NONE"), "NONE");
+    if (purges)
+        upkeep_dump(task_new(server, NULL, &message_archive_dump));
 }
 
 void upkeep_start(struct server *server)

@@ -14,6 +14,8 @@
 #include "common/model/registry.h"
 #include "common/wire/message.h"
 
+#define STREAM_WINDOW_BYTES (16 << 20) /* of batches that are sent and not yet stored */
+
 struct stream_position {
     uint64_t state_id;
     uint64_t epoch;

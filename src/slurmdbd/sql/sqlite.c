@@ -10,7 +10,8 @@
 
 /* With a write-ahead log, a long report holds up no writer. Each commit is synced, as it is then acknowledged. */
 static const char set_up[] = "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                             "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864";
+                             "PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864;"
+                             "PRAGMA wal_autocheckpoint = 8000";
 
 static int fail(sqlite3 *connection, struct error *err)
 {

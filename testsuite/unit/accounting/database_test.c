@@ -81,6 +81,88 @@ TEST(database, usage_is_booked_once_and_is_exact_for_any_period)
                              3 * MAX(MIN(until, 200000) - MAX(since, 0), 0));
 }
 
+#define SAMPLE_JOBS 300
+#define SAMPLE_NOW (START + 4000000)
+
+/* Of every reach, from a second to a month, and some that have not ended. */
+static struct job_record sample_job(uint32_t index, struct vector *tres)
+{
+    int64_t start = START + index * 7919 % 1000 * INT64_C(997), length = (INT64_C(1) << index % 22) - 1 + index % 3;
+    tres_set(tres, "cpu", 1 + index % 4);
+    return (struct job_record){ .job_id = index + 1,
+                                .user = "ada",
+                                .submit_time = start - index % 5 * INT64_C(3000),
+                                .eligible_time = start - index % 5 * INT64_C(2000),
+                                .start_time = start,
+                                .end_time = index % 10 ? start + length : 0,
+                                .requested = *tres,
+                                .allocated = *tres };
+}
+
+static void store_samples(struct sql *sql)
+{
+    for (uint32_t index = 0; index < SAMPLE_JOBS; index++) {
+        AUTO(tres_list) struct vector tres = { 0 };
+        struct job_record job = sample_job(index, &tres);
+        ck_assert_int_eq(store_write_jobs(sql, "c", &(struct vector){ (void *[]){ &job }, 1, 1 }, NULL, NULL), 0);
+    }
+}
+
+static int64_t overlap(int64_t start, int64_t end, int64_t since, int64_t until)
+{
+    return MAX(MIN(end ? end : SAMPLE_NOW, until) - MAX(start, since), 0);
+}
+
+TEST(database, sizes_agree_with_a_count_of_each_job)
+{
+    AUTO(scratch) struct scratch scratch = scratch_open();
+    store_samples(scratch.sql);
+    for (int64_t since = START - 9000; since < START + 1200000; since += 259200 + 27000) {
+        for (int64_t until = since + 600; until < START + 3000000; until += 432000 + 16200) {
+            int64_t counts[5] = { 0 }, seconds[5] = { 0 };
+            for (uint32_t index = 0; index < SAMPLE_JOBS; index++) {
+                AUTO(tres_list) struct vector tres = { 0 };
+                struct job_record job = sample_job(index, &tres);
+                int64_t cpus = (int64_t)tres_count(&tres, "cpu");
+                counts[cpus] += job.start_time < until && (!job.end_time || job.end_time >= since);
+                seconds[cpus] += cpus * overlap(job.start_time, job.end_time, since, until);
+            }
+            AUTO(usage_row_list) struct vector rows = { 0 };
+            struct period_query period = { since, until, .by_size = true, .tres = "cpu" };
+            ck_assert_int_eq(store_read_usage(scratch.sql, &period, SAMPLE_NOW, &rows, NULL), 0);
+            VECTOR_EACH (const struct usage_row, row, &rows) {
+                counts[row->size] -= (int64_t)row->job_count;
+                seconds[row->size] -= (int64_t)tres_count(&row->seconds, "cpu");
+            }
+            for (size_t size = 0; size < LENGTH_OF(counts); size++)
+                ck_assert_msg(!counts[size] && !seconds[size], "size %zu from %" PRId64 " to %" PRId64, size, since,
+                              until);
+        }
+    }
+}
+
+TEST(database, load_agrees_with_a_count_of_each_job)
+{
+    AUTO(scratch) struct scratch scratch = scratch_open();
+    store_samples(scratch.sql);
+    AUTO(load_hour_list) struct vector hours = { 0 };
+    struct period_query period = { START, START + 500000, .tres = "cpu", .cluster = "c" };
+    ck_assert_int_eq(store_read_load(scratch.sql, &period, SAMPLE_NOW, &hours, NULL), 0);
+    ck_assert_int_gt(hours.count, 100);
+    VECTOR_EACH (const struct load_hour, hour, &hours) {
+        int64_t allocated = 0, waited = 0, end = hour->start_time + 3600;
+        for (uint32_t index = 0; index < SAMPLE_JOBS; index++) {
+            AUTO(tres_list) struct vector tres = { 0 };
+            struct job_record job = sample_job(index, &tres);
+            int64_t cpus = (int64_t)tres_count(&tres, "cpu");
+            allocated += cpus * overlap(job.start_time, job.end_time, hour->start_time, end);
+            waited += cpus * overlap(job.eligible_time, job.start_time, hour->start_time, end);
+        }
+        ck_assert_int_eq(hour->allocated, allocated);
+        ck_assert_int_eq(hour->waited, waited);
+    }
+}
+
 TEST(database, a_batch_that_cannot_be_read_is_set_aside)
 {
     AUTO(scratch) struct scratch scratch = scratch_open();

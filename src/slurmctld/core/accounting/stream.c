@@ -7,7 +7,7 @@
 #include "slurmctld/core/steps.h"
 
 #define BATCH_BYTES (256 << 10)
-#define WINDOW_BYTES (8 << 20) /* sent and not yet stored */
+
 #define RESENT_JOBS_PER_SLICE 500
 #define ERASURE_DELAY_MS 5000
 
@@ -409,7 +409,7 @@ void stream_flush(struct controller *controller)
         erase_stored(controller, &stream->erasure_timer);
     if (!stream->welcomed)
         return;
-    while (stream->next_to_send && stream->bytes_in_flight < WINDOW_BYTES) {
+    while (stream->next_to_send && stream->bytes_in_flight < STREAM_WINDOW_BYTES) {
         const struct stream_batch *batch = &stream->next_to_send->batch;
         core_send(controller, stream->peer, &message_stream_batch, batch);
         stream->bytes_in_flight += batch->records.length;
