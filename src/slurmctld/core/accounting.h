@@ -40,8 +40,14 @@ struct prospect {
     const struct vector *grants; /* of struct grant; NULL until its nodes are chosen */
 };
 
-/* Whether a limit keeps the job from starting now. The scheduler is woken when a limit or usage changes. */
+/* Whether a limit keeps the job from starting now. The scheduler is woken when a limit changes, and while there are
+ * budgets. */
 bool accounting_blocks(struct controller *controller, const struct prospect *prospect, struct limit_block *ret_block);
+/* Counts a component of a heterogeneous job as running, so that limits hold for the next ones with it. Erase all such
+ * marks before any job starts. */
+void accounting_pencil_in(struct controller *controller, struct job *component, const struct partition *partition,
+                          const struct vector *grants, uint32_t time_limit_minutes);
+void accounting_erase_pencil(struct controller *controller);
 /* MinPrioThreshold, or else `usual`: the least priority at which a waiting job gets a planned start. */
 uint64_t accounting_plan_priority(struct controller *controller, const struct job_needs *needs,
                                   const struct partition *partition, uint64_t usual);
@@ -57,6 +63,9 @@ struct accounting_factors {
 };
 
 struct accounting_factors accounting_factors(struct controller *controller, const struct job_needs *needs);
+
+/* Whether fair share has been computed anew since the last call, which computes it first if that is due. */
+bool accounting_take_share_news(struct controller *controller);
 
 /* What a QOS says about preemption. All zero for a QOS that is not known. */
 struct qos_preemption {

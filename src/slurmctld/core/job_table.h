@@ -26,6 +26,9 @@ struct job_entry {
     struct list steps;         /* of struct step_entry: the running ones first */
     uint32_t unreleased_count; /* of its grants */
     uint32_t counted_pending;  /* what it adds to the table's counts */
+    struct charge *charge;     /* accounting's own, as are the next two */
+    uint32_t charged_jobs;
+    bool charged_as_accruing;
     bool counted_running;
     bool launch_prepared; /* its PrologSlurmctld has run */
     int64_t abandon_time; /* when it is given up, if its srun or salloc has not been heard by then */

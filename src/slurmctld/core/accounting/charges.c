@@ -1,5 +1,6 @@
 /* What each job that has not ended counts for. Whenever a job changes, its old charge is taken back and a new one made,
- * so no count depends on the order or the kind of the changes. */
+ * so no count depends on the order or the kind of the changes. Waiting jobs with the same account, user, partition and
+ * QOS share a charge, so a change of the registry costs the same however long the queue is. */
 #include "common/text/index_set.h"
 #include "slurmctld/core/accounting/state.h"
 #include "slurmctld/core/job_life.h"
@@ -8,22 +9,28 @@
 
 #define BUDGET_REVIEW_MS 5000
 
-struct charge {
-    uint32_t job_id;
-    struct payers payers;
-    struct tally *members[4]; /* the user's and the account's, in each QOS; any may be NULL */
-    uint32_t job_count;       /* more than 1 for an array's waiting tasks */
-    bool runs;
-    struct holding_terms terms;
-    bool accrues;
-    struct accrual_queue *withheld_in;
-    struct list_link withheld;
+struct counts {
+    uint32_t submitted; /* each waiting task of an array counts */
+    uint32_t accruing;
 };
 
-/* Jobs that wait for room under the same accrue limits, first come first. */
-struct accrual_queue {
+struct charge {
+    struct list_link link;
+    struct job_needs payer; /* only those four names */
     struct payers payers;
-    struct list charges;
+    struct tally *members[4]; /* the user's and the account's, in each QOS; any may be NULL */
+    struct counts counts;
+
+    struct job *running; /* NULL for waiting jobs */
+    struct holding_terms terms;
+
+    struct buffer key;    /* of waiting jobs */
+    struct list withheld; /* of struct withholding: those that wait for room under an accrue limit, first come first */
+};
+
+struct withholding {
+    struct list_link link;
+    struct job *job;
 };
 
 struct payers payers_of(const struct accounting *accounting, const struct job_needs *needs,
@@ -51,47 +58,113 @@ struct tally *member_tally_of(struct map *members, const char *name)
     return &member->tally;
 }
 
-static void post_to_tally(struct tally *tally, const struct charge *charge, int sign, int64_t now)
+static void post_to_tally(struct tally *tally, const struct charge *charge, struct counts counts, int sign, int64_t now)
 {
-    tally->submitted += (uint32_t)sign * charge->job_count;
-    tally->accruing += (uint32_t)sign * charge->accrues;
-    if (charge->runs)
+    tally->submitted += (uint32_t)sign * counts.submitted;
+    tally->accruing += (uint32_t)sign * counts.accruing;
+    if (charge->running)
         (sign > 0 ? tally_hold : tally_release)(tally, &charge->terms, now);
 }
 
 /* `when` is 0 for the time that each tally has reached. */
-static void post(struct accounting *accounting, const struct charge *charge, int sign, int64_t when)
+static void post(struct accounting *accounting, struct charge *charge, struct counts counts, int sign, int64_t when)
 {
+    charge->counts.submitted += (uint32_t)sign * counts.submitted;
+    charge->counts.accruing += (uint32_t)sign * counts.accruing;
     struct ledger *chains[] = { charge->payers.association, charge->payers.qos, charge->payers.partition_qos };
     for (size_t index = 0; index < LENGTH_OF(chains); index++) {
         for (struct ledger *ledger = chains[index]; ledger; ledger = ledger->parent) {
-            post_to_tally(&ledger->tally, charge, sign, when);
-            if (charge->runs)
+            post_to_tally(&ledger->tally, charge, counts, sign, when);
+            if (charge->running)
                 ledger_touch(accounting, ledger);
         }
     }
     for (size_t index = 0; index < LENGTH_OF(charge->members); index++)
         if (charge->members[index])
-            post_to_tally(charge->members[index], charge, sign, when);
+            post_to_tally(charge->members[index], charge, counts, sign, when);
 }
 
-static const struct partition *first_partition(const struct controller *controller, const struct job *job)
+static void terms_clear(struct holding_terms *terms)
 {
-    const char *names = string_or(job_partition(job), "");
-    AUTO(memory) char *first = string_copy_length(names, strcspn(names, ","));
-    return partition_find(controller, first);
+    tres_list_cleanup(&terms->tres);
+    strings_cleanup(&terms->nodes);
 }
 
-static void withhold(struct accounting *accounting, struct charge *charge)
+static void set_payers(const struct accounting *accounting, struct charge *charge, const struct job_needs *payer,
+                       const struct partition *partition)
 {
-    struct accrual_queue *queue = map_get_bytes(&accounting->withheld, &charge->payers, sizeof charge->payers);
-    if (!queue) {
-        queue = memory_copy(&(struct accrual_queue){ charge->payers }, sizeof *queue);
-        map_put_bytes(&accounting->withheld, &queue->payers, sizeof queue->payers, queue);
+    charge->payers = payers_of(accounting, payer, partition);
+    struct ledger *qos[] = { charge->payers.qos, charge->payers.partition_qos };
+    for (size_t index = 0; index < LENGTH_OF(qos); index++) {
+        charge->members[2 * index] = qos[index] ? member_tally_of(&qos[index]->by_user, payer->user_name) : NULL;
+        charge->members[2 * index + 1] = qos[index] ? member_tally_of(&qos[index]->by_account, payer->account) : NULL;
     }
-    charge->withheld_in = queue;
-    list_append(&queue->charges, &charge->withheld);
 }
+
+static void set_terms(const struct accounting *accounting, struct charge *charge, const struct job *job)
+{
+    const struct ledger *qos = charge->payers.qos;
+    terms_clear(&charge->terms);
+    job_add_allocated_tres(job, &charge->terms.tres);
+    charge->terms.usage_factor = job->state == JOB_SUSPENDED ? 0 : qos ? qos->qos->usage_factor : 1;
+    charge->terms.end_time = job->end_time;
+    VECTOR_EACH (const struct grant, grant, &job->grants)
+        if (accounting->counts_nodes && !grant->released)
+            strings_add(&charge->terms.nodes, grant->node);
+}
+
+/* Looks up who pays, and on what terms, as the registry stands now. */
+static void resolve(struct controller *controller, struct charge *charge)
+{
+    set_payers(controller->accounting, charge, &charge->payer, partition_find(controller, charge->payer.partition));
+    if (charge->running)
+        set_terms(controller->accounting, charge, charge->running);
+}
+
+/* A job that may run in several partitions counts in the first while it waits. */
+static struct charge *charge_for(struct controller *controller, struct job *job)
+{
+    struct accounting *accounting = controller->accounting;
+    const struct job_needs *needs = job->needs;
+    const char *partitions = string_or(job_partition(job), "");
+    const char *names[] = { needs->account, needs->user_name, needs->qos };
+    struct buffer *key = &accounting->key;
+    buffer_truncate(key, 0);
+    for (size_t index = 0; index < LENGTH_OF(names); index++)
+        buffer_append(key, string_or(names[index], ""), strlen(string_or(names[index], "")) + 1);
+    buffer_append(key, partitions, strcspn(partitions, ","));
+    struct charge *charge = job_active(job) ? NULL : map_get_bytes(&accounting->waiting_by_key, key->data, key->length);
+    if (charge)
+        return charge;
+
+    charge = NEW(struct charge);
+    charge->payer = (struct job_needs){ .account = string_copy(needs->account),
+                                        .user_name = string_copy(needs->user_name),
+                                        .qos = string_copy(needs->qos),
+                                        .partition = string_copy_length(partitions, strcspn(partitions, ",")) };
+    if (job_active(job)) {
+        charge->running = job;
+    } else {
+        buffer_append(&charge->key, key->data, key->length);
+        map_put_bytes(&accounting->waiting_by_key, charge->key.data, charge->key.length, charge);
+    }
+    list_append(charge->running ? &accounting->running : &accounting->waiting, &charge->link);
+    resolve(controller, charge);
+    return charge;
+}
+
+static void charge_free(struct accounting *accounting, struct charge *charge)
+{
+    list_remove(charge->running ? &accounting->running : &accounting->waiting, &charge->link);
+    if (!charge->running)
+        map_remove_bytes(&accounting->waiting_by_key, charge->key.data, charge->key.length);
+    job_needs_clear(&charge->payer);
+    terms_clear(&charge->terms);
+    buffer_cleanup(&charge->key);
+    free(charge);
+}
+
+/* Accrue limits */
 
 static void set_accrue_time(struct controller *controller, struct job *job, int64_t time)
 {
@@ -101,110 +174,120 @@ static void set_accrue_time(struct controller *controller, struct job *job, int6
 }
 
 /* A job that has become eligible gains by age at once, unless a limit is full or others already wait for it. */
-static void decide_accrual(struct controller *controller, struct job *job, struct charge *charge)
+static bool decide_accrual(struct controller *controller, struct job *job, struct charge *charge)
 {
     struct accounting *accounting = controller->accounting;
-    if (!job->eligible_time || job->hold) {
+    if (charge->running || !job->eligible_time || job->hold) {
         set_accrue_time(controller, job, 0);
-        return;
+        return false;
     }
     if (!job->accrue_time && accounting->enforce.limits && accounting->limit_kinds & ACCRUE_LIMITS) {
-        const struct accrual_queue *queue =
-            map_get_bytes(&accounting->withheld, &charge->payers, sizeof charge->payers);
-        bool has_room =
-            !(queue && queue->charges.count) && admission_lets_accrue(controller, charge->payers, job->needs);
+        bool has_room = !charge->withheld.count && admission_lets_accrue(controller, charge->payers, job->needs);
         set_accrue_time(controller, job, has_room ? job->eligible_time : ACCRUAL_WITHHELD);
     }
-    charge->accrues = job->accrue_time != ACCRUAL_WITHHELD;
-    if (!charge->accrues)
-        withhold(accounting, charge);
+    if (job->accrue_time != ACCRUAL_WITHHELD)
+        return true;
+    struct withholding *withholding = memory_copy(&(struct withholding){ .job = job }, sizeof *withholding);
+    list_append(&charge->withheld, &withholding->link);
+    map_put(&accounting->withheld, job->id, withholding);
+    return false;
+}
+
+static void stop_withholding(struct accounting *accounting, const struct job *job)
+{
+    AUTO(memory) struct withholding *withholding = map_remove(&accounting->withheld, job->id);
+    if (withholding)
+        list_remove(&job_entry_of(job)->charge->withheld, &withholding->link);
 }
 
 void charges_review_accrual(struct controller *controller)
 {
     struct accounting *accounting = controller->accounting;
-    if (!STEAL(accounting->accrual_is_due))
+    if (!STEAL(accounting->accrual_is_due) || !accounting->withheld.count)
         return;
-    MAP_EACH (struct accrual_queue, queue, &accounting->withheld) {
-        LIST_EACH (struct charge, charge, &queue->charges, withheld) {
-            struct job *job = job_find(controller, charge->job_id);
-            if (accounting->enforce.limits && !admission_lets_accrue(controller, queue->payers, job->needs))
+    LIST_EACH (struct charge, charge, &accounting->waiting, link) {
+        LIST_EACH (struct withholding, withholding, &charge->withheld, link) {
+            struct job *job = withholding->job;
+            if (accounting->enforce.limits && !admission_lets_accrue(controller, charge->payers, job->needs))
                 break;
+            stop_withholding(accounting, job);
             set_accrue_time(controller, job, controller->now);
-            list_remove(&STEAL(charge->withheld_in)->charges, &charge->withheld);
-            post(accounting, charge, -1, controller->now);
-            charge->accrues = true;
-            post(accounting, charge, 1, controller->now);
+            job_entry_of(job)->charged_as_accruing = true;
+            post(accounting, charge, (struct counts){ .accruing = 1 }, 1, controller->now);
         }
     }
 }
 
+/* Jobs */
+
 static void add_charge(struct controller *controller, struct job *job, int64_t when)
 {
-    struct accounting *accounting = controller->accounting;
-    struct charge *charge = NEW(struct charge);
-    charge->job_id = job->id;
-    charge->payers = payers_of(accounting, job->needs, first_partition(controller, job));
-    struct ledger *qos[] = { charge->payers.qos, charge->payers.partition_qos };
-    for (size_t index = 0; index < LENGTH_OF(qos); index++) {
-        if (!qos[index])
-            continue;
-        charge->members[2 * index] = member_tally_of(&qos[index]->by_user, job->needs->user_name);
-        charge->members[2 * index + 1] = member_tally_of(&qos[index]->by_account, job->needs->account);
-    }
-    charge->job_count = job->array_tasks.count ? index_set_count(&job->array_tasks) : 1;
-    charge->runs = job_active(job);
-    if (charge->runs) {
-        job_add_allocated_tres(job, &charge->terms.tres);
-        charge->terms.usage_factor = job->state == JOB_SUSPENDED ? 0 : qos[0] ? qos[0]->qos->usage_factor : 1;
-        charge->terms.end_time = job->end_time;
-        VECTOR_EACH (const struct grant, grant, &job->grants)
-            if (accounting->counts_nodes && !grant->released)
-                strings_add(&charge->terms.nodes, grant->node);
-        set_accrue_time(controller, job, 0);
-    } else {
-        decide_accrual(controller, job, charge);
-    }
-    map_put(&accounting->charges, job->id, charge);
-    post(accounting, charge, 1, when);
-}
-
-static bool is_chargeable(const struct job *job)
-{
-    return job->state == JOB_PENDING || job_active(job);
-}
-
-static void charge_free(struct charge *charge)
-{
-    if (charge->withheld_in)
-        list_remove(&charge->withheld_in->charges, &charge->withheld);
-    tres_list_cleanup(&charge->terms.tres);
-    strings_cleanup(&charge->terms.nodes);
-    free(charge);
+    struct job_entry *entry = job_entry_of(job);
+    if (job->state != JOB_PENDING && !job_active(job))
+        return;
+    entry->charge = charge_for(controller, job);
+    entry->charged_jobs = job->array_tasks.count ? index_set_count(&job->array_tasks) : 1;
+    entry->charged_as_accruing = decide_accrual(controller, job, entry->charge);
+    post(controller->accounting, entry->charge, (struct counts){ entry->charged_jobs, entry->charged_as_accruing }, 1,
+         when);
 }
 
 void charges_review_job(struct controller *controller, struct job *job, bool is_gone)
 {
     struct accounting *accounting = controller->accounting;
-    struct charge *before = map_remove(&accounting->charges, job->id);
+    struct job_entry *entry = job_entry_of(job);
+    struct charge *before = entry->charge;
     if (before) {
-        post(accounting, before, -1, controller->now);
-        if (before->runs && accounting->enforce.limits)
-            scheduler_wake(controller);
-        accounting->accrual_is_due |= accounting->withheld.count != 0;
-        charge_free(before);
+        stop_withholding(accounting, job);
+        post(accounting, before, (struct counts){ entry->charged_jobs, entry->charged_as_accruing }, -1,
+             controller->now);
+        accounting->accrual_is_due |= entry->charged_as_accruing;
+        entry->charge = NULL;
     }
-    if (!is_gone && is_chargeable(job))
+    if (!is_gone)
         add_charge(controller, job, controller->now);
+    if (before && !before->counts.submitted)
+        charge_free(accounting, before);
+}
+
+void accounting_pencil_in(struct controller *controller, struct job *component, const struct partition *partition,
+                          const struct vector *grants, uint32_t time_limit_minutes)
+{
+    struct accounting *accounting = controller->accounting;
+    if (!accounting->enforce.limits)
+        return;
+    AUTO(tres_list) struct vector tres = { 0 };
+    grants_add_tres(grants, &tres);
+    job_needs_add_license_tres(component->needs, &tres);
+    struct job started = { .needs = component->needs,
+                           .grants = *grants,
+                           .billing = accounting_billing(controller, partition, &tres),
+                           .end_time = controller->now + time_limit_minutes * INT64_C(60) };
+    struct charge *charge = NEW(struct charge);
+    charge->running = component;
+    set_payers(accounting, charge, component->needs, partition);
+    set_terms(accounting, charge, &started);
+    post(accounting, charge, (struct counts){ 0 }, 1, controller->now);
+    vector_add(&accounting->pencilled, charge);
+}
+
+void accounting_erase_pencil(struct controller *controller)
+{
+    struct accounting *accounting = controller->accounting;
+    VECTOR_EACH (struct charge, charge, &accounting->pencilled) {
+        post(accounting, charge, (struct counts){ 0 }, -1, controller->now);
+        terms_clear(&charge->terms);
+        free(charge);
+    }
+    vector_cleanup(&accounting->pencilled);
 }
 
 /* Without "safe", a job may start on a budget that it will outlast, and is ended when that runs out. */
 static void end_jobs_over_budget(struct controller *controller)
 {
     AUTO(numbers) struct numbers running = { 0 };
-    MAP_EACH (const struct charge, charge, &controller->accounting->charges)
-        if (charge->runs)
-            numbers_add(&running, charge->job_id);
+    LIST_EACH (struct charge, charge, &controller->accounting->running, link)
+        numbers_add(&running, charge->running->id);
     for (uint32_t index = 0; index < running.count; index++) {
         struct job *job = job_find(controller, running.items[index]);
         struct limit_block block;
@@ -226,12 +309,15 @@ static void on_budget_review(struct controller *controller, struct timer *timer)
 
 void charges_cleanup(struct accounting *accounting)
 {
-    MAP_EACH (struct charge, charge, &accounting->charges)
-        charge_free(charge);
-    map_cleanup(&accounting->charges);
-    MAP_EACH (struct accrual_queue, queue, &accounting->withheld)
-        free(queue);
+    MAP_EACH (struct withholding, withholding, &accounting->withheld)
+        free(withholding);
+    LIST_EACH (struct charge, charge, &accounting->running, link)
+        charge_free(accounting, charge);
+    LIST_EACH (struct charge, charge, &accounting->waiting, link)
+        charge_free(accounting, charge);
     map_cleanup(&accounting->withheld);
+    map_cleanup(&accounting->waiting_by_key);
+    buffer_cleanup(&accounting->key);
 }
 
 /* A restored tally goes on from when it was stored, so that jobs are charged for the time that the controller was away.
@@ -246,11 +332,17 @@ void charges_recount(struct controller *controller)
 {
     struct accounting *accounting = controller->accounting;
     bool restoring = !accounting->budget_timer.fire;
-    charges_cleanup(accounting);
     forget_jobs(&accounting->association_ledgers, controller->now, restoring);
     forget_jobs(&accounting->qos_ledgers, controller->now, restoring);
-    for (struct job *job = job_after(controller, 0); job; job = job_after(controller, job->id))
-        if (is_chargeable(job))
+    struct list *lists[] = { &accounting->running, &accounting->waiting };
+    for (size_t index = 0; index < LENGTH_OF(lists); index++) {
+        LIST_EACH (struct charge, charge, lists[index], link) {
+            resolve(controller, charge);
+            post(accounting, charge, STEAL(charge->counts), 1, 0);
+        }
+    }
+    for (struct job *job = restoring ? job_after(controller, 0) : NULL; job; job = job_after(controller, job->id))
+        if (!job_entry_of(job)->charge)
             add_charge(controller, job, 0);
 
     accounting->accrual_is_due = true;

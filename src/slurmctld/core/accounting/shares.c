@@ -14,6 +14,7 @@ static void refresh(struct controller *controller)
         (controller->now >= accounting->shares_time && controller->now <= accounting->shares_time + kept_seconds))
         return;
     accounting->shares_time = controller->now;
+    accounting->shares_are_news = true;
     VECTOR_EACH (struct ledger, ledger, &accounting->tree)
         ledger->share.usage = tally_used_seconds(&ledger->tally, "billing", controller->now);
     const char *flags = configuration->priority_flags;
@@ -22,6 +23,12 @@ static void refresh(struct controller *controller)
                                                                                       : FAIR_TREE;
     fair_share_compute(&((struct ledger *)accounting->tree.items[0])->share, method,
                        configuration->fair_share_dampening);
+}
+
+bool accounting_take_share_news(struct controller *controller)
+{
+    refresh(controller);
+    return STEAL(controller->accounting->shares_are_news);
 }
 
 static double normalize(const struct controller *controller, double value, double highest, const char *opt_out)

@@ -77,11 +77,15 @@ struct accounting {
     uint64_t highest_association_priority;
     uint32_t highest_qos_priority;
     int64_t shares_time; /* when fair share was last computed; 0 if that no longer holds */
+    bool shares_are_news;
 
-    struct map charges;   /* by job id */
+    struct list running, waiting; /* of struct charge */
+    struct vector pencilled;      /* likewise */
+    struct map waiting_by_key;
+    struct buffer key;    /* scratch */
     uint32_t limit_kinds; /* a bit for each enum limit_kind that is set anywhere */
     bool counts_nodes;    /* some limit is on the nodes of several jobs together */
-    struct map withheld;  /* of struct accrual_queue, by its payers */
+    struct map withheld;  /* of struct withholding, by job id */
     bool accrual_is_due;  /* a job that is withheld may have got room */
     bool reset_is_due;    /* PriorityUsageResetPeriod=NOW */
     struct timer budget_timer;

@@ -8,7 +8,8 @@
 #include "slurmctld/core/scheduling/licenses.h"
 #include "slurmctld/core/scheduling/preemption.h"
 
-#define EFFORT_OF_REVIEW 4
+#define EFFORT_OF_REVIEW 60
+#define EFFORT_OF_LIMITS 4
 
 struct line *line_new(struct controller *controller, struct scheduler_shape *group, struct lane *lane)
 {
@@ -196,7 +197,7 @@ bool line_exceeds_limit(struct controller *controller, const struct line *line, 
                         uint32_t minutes, struct limit_block *ret_block)
 {
     struct prospect prospect = { &line->group->shape->needs, line->lane->partition, minutes, tres };
-    controller->scheduler->fleet.effort += EFFORT_OF_REVIEW;
+    controller->scheduler->fleet.effort += EFFORT_OF_LIMITS;
     return accounting_blocks(controller, &prospect, ret_block);
 }
 

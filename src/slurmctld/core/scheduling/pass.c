@@ -99,6 +99,7 @@ static void pencil_in(struct controller *controller, const struct spot *spot, co
         inventory_note_node(scheduler, machine->position);
     }
     licenses_hold(scheduler, tenant.owner, tenant.end);
+    accounting_pencil_in(controller, tenant.owner, placement->partition, &placement->grants, spot->minutes);
 }
 
 /* On nodes of its own if it can be, and otherwise beside the components before it. */
@@ -131,6 +132,7 @@ static bool start_components(struct controller *controller, struct job *leader, 
            place_component(controller, components.items[placed], plans_ahead, &taken, &placements[placed]))
         placed++;
     bool complete = placed == components.count;
+    accounting_erase_pencil(controller);
     while (placed--) {
         licenses_release(scheduler, components.items[placed]);
         if (complete)
@@ -329,7 +331,8 @@ void pass_work(struct controller *controller)
         }
     }
     scheduler->pass_under_way = false;
-    if (scheduler->order.count && scheduler->settings.priority.weights[FACTOR_AGE] > 0)
+    const double *weights = scheduler->settings.priority.weights;
+    if (scheduler->order.count && (weights[FACTOR_AGE] > 0 || weights[FACTOR_FAIR_SHARE] > 0))
         scheduler_want_pass_at(controller,
                                controller->now_ms +
                                    MAX(controller->configuration->priority_period_minutes, 1) * INT64_C(60000));

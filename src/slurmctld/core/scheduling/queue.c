@@ -1,5 +1,6 @@
 #include "slurmctld/core/scheduling/queue.h"
 
+#include "slurmctld/core/accounting.h"
 #include "slurmctld/core/scheduling/inventory.h"
 #include "slurmctld/core/scheduling/plans.h"
 
@@ -58,6 +59,8 @@ static int64_t age_step_seconds(const struct controller *controller)
 void queue_review(struct controller *controller)
 {
     struct scheduler *scheduler = controller->scheduler;
+    if (scheduler->settings.priority.weights[FACTOR_FAIR_SHARE] > 0 && accounting_take_share_news(controller))
+        scheduler->standing_stale = true;
     if (!scheduler->standing_stale && controller->now - scheduler->priority_time < age_step_seconds(controller))
         return;
     if (controller->now_ms < scheduler->standing_rest_until_ms) {
