@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "cli/shared/clusters.h"
 #include "common/base/base.h"
 #include "common/model/job_environment.h"
 #include "common/text/date.h"
@@ -123,6 +124,7 @@ int allocation_request(struct allocation *allocation, const struct vector *compo
     }
     struct submit_request request = { requests, .test_only = last->test_only,
                                       .immediate = last->immediate_seconds == 1 };
+    command_loop_use_cluster(allocation->loop, clusters_choose(allocation->clusters, &request));
     AUTO(submit_reply_value) struct submit_reply reply = { 0 };
     struct error err;
     if (command_loop_call(allocation->loop, &message_job_submit, &request, &reply, (struct patience){ 0 }, &err) < 0)

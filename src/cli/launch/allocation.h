@@ -7,6 +7,7 @@
 
 struct allocation {
     struct command_loop *loop;
+    const struct vector *clusters; /* of struct configuration: those that a new job may go to */
     uint32_t job_id;
     struct vector jobs; /* of struct job: each component, with its grants */
     bool own;           /* we asked for it, and must give it back */

@@ -88,8 +88,16 @@ void command_loop_start(struct command_loop *loop, const struct configuration *c
     int status = uv_loop_init(&loop->loop);
     if (status < 0)
         log_fatal("cannot start an event loop: %s", uv_strerror(status));
-    loop->configuration = configuration;
     watch_signals(loop);
+    command_loop_use_cluster(loop, configuration);
+}
+
+void command_loop_use_cluster(struct command_loop *loop, const struct configuration *configuration)
+{
+    if (loop->configuration == configuration)
+        return;
+    uplink_free(loop->uplink);
+    loop->configuration = configuration;
     loop->uplink =
         uplink_new(&(struct uplink_options){ &loop->loop, configuration, ROLE_USER, .message = on_controller_message });
 }

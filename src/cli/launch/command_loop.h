@@ -20,6 +20,8 @@ struct command_loop {
 };
 
 void command_loop_start(struct command_loop *loop, const struct configuration *configuration);
+/* Turns to another cluster, before any call is made. */
+void command_loop_use_cluster(struct command_loop *loop, const struct configuration *configuration);
 /* Every handle that others made must have been closed. */
 void command_loop_cleanup(struct command_loop *loop);
 

@@ -190,7 +190,7 @@ static uint32_t run_command(struct salloc *salloc)
 
 int main(int argc, char **argv)
 {
-    AUTO(salloc) struct salloc salloc = { .allocation.loop = &salloc.loop };
+    AUTO(salloc) struct salloc salloc = { .allocation = { &salloc.loop, &salloc.clusters } };
     struct error err = { 0 };
     if (read_arguments(&salloc, argc, argv, &err) < 0)
         return job_options_report(&command, &err);

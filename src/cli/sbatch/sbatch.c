@@ -192,30 +192,6 @@ static int encode_context(const struct submission *submission, const struct conf
     return 0;
 }
 
-static int64_t forecast_start(const struct configuration *cluster, struct submit_request request)
-{
-    AUTO(client) struct client client = client_of(cluster);
-    AUTO(submit_reply_value) struct submit_reply reply = { 0 };
-    request.test_only = true;
-    if (client_call(&client, &message_job_submit, &request, &reply, NULL) < 0 || !reply.jobs.count)
-        return INT64_MAX;
-    return ((const struct job *)reply.jobs.items[0])->start_time;
-}
-
-static const struct configuration *choose_cluster(const struct vector *clusters, const struct submit_request *request)
-{
-    const struct configuration *best = clusters->items[0];
-    int64_t earliest = INT64_MAX;
-    for (uint32_t index = 0; clusters->count > 1 && index < clusters->count; index++) {
-        int64_t start = forecast_start(clusters->items[index], *request);
-        if (start < earliest) {
-            earliest = start;
-            best = clusters->items[index];
-        }
-    }
-    return best;
-}
-
 static void print_forecast(const struct vector *jobs)
 {
     VECTOR_EACH (const struct job, job, jobs) {
@@ -275,7 +251,7 @@ static int submit(const struct submission *submission)
         vector_add(&requests, &component->job.request);
     struct submit_request request = { requests, submission->script.text, context, last->job.test_only };
 
-    AUTO(client) struct client client = client_of(choose_cluster(&clusters, &request));
+    AUTO(client) struct client client = client_of(clusters_choose(&clusters, &request));
     AUTO(submit_reply_value) struct submit_reply reply = { 0 };
     if (client_call(&client, &message_job_submit, &request, &reply, &err) < 0) {
         report_refusal(&err, request.test_only);

@@ -16,6 +16,30 @@ void clusters_load(const char *names, struct vector *clusters)
     }
 }
 
+static int64_t forecast_start(const struct configuration *cluster, struct submit_request request)
+{
+    AUTO(client) struct client client = client_of(cluster);
+    AUTO(submit_reply_value) struct submit_reply reply = { 0 };
+    request.test_only = true;
+    if (client_call(&client, &message_job_submit, &request, &reply, NULL) < 0 || !reply.jobs.count)
+        return INT64_MAX;
+    return ((const struct job *)reply.jobs.items[0])->start_time;
+}
+
+const struct configuration *clusters_choose(const struct vector *clusters, const struct submit_request *request)
+{
+    const struct configuration *best = clusters->items[0];
+    int64_t earliest = INT64_MAX;
+    for (uint32_t index = 0; clusters->count > 1 && index < clusters->count; index++) {
+        int64_t start = forecast_start(clusters->items[index], *request);
+        if (start < earliest) {
+            earliest = start;
+            best = clusters->items[index];
+        }
+    }
+    return best;
+}
+
 void clusters_cleanup(struct vector *clusters)
 {
     configurations_cleanup(clusters);

@@ -239,7 +239,7 @@ static int run_steps(struct srun *srun)
 
 int main(int argc, char **argv)
 {
-    AUTO(srun) struct srun srun = { .argc = argc, .argv = argv, .allocation.loop = &srun.loop };
+    AUTO(srun) struct srun srun = { .argc = argc, .argv = argv, .allocation = { &srun.loop, &srun.clusters } };
     struct error err = { 0 };
     if (read_groups(&srun, &err) < 0)
         return job_options_report(&srun_command, &err);
