@@ -10,20 +10,97 @@
 
 #define ENERGY_JOULES_MAX (UINT64_C(1) << 56)
 
+#define ROW_LINES_MAX 1000
+
+/* Users write these, and sacct prints them as they are, with any delimiter or line break in them. */
+static const char free_texts[] = "AdminComment,Comment,Constraints,Extra,JobName,SubmitLine,SystemComment,WorkDir";
+
+static void split_line(const struct listing_file *file, const char *line, struct vector *cells)
+{
+    for (const char *end; (end = strstr(line, file->delimiter)); line = end + strlen(file->delimiter))
+        vector_add(cells, string_copy_length(line, (size_t)(end - line)));
+    strings_add(cells, line);
+}
+
+/* Adds the next line's cells. The first goes on with the last that is there. */
 static bool read_cells(struct listing_file *file, struct vector *cells)
 {
     AUTO(memory) char *line = NULL;
     size_t capacity = 0;
-    strings_cleanup(cells);
     if (getline(&line, &capacity, file->stream) < 0)
         return false;
     file->line_number++;
     line[strcspn(line, "\r\n")] = '\0';
-    const char *cell = line;
-    for (const char *end; (end = strstr(cell, file->delimiter)); cell = end + strlen(file->delimiter))
-        vector_add(cells, string_copy_length(cell, (size_t)(end - cell)));
-    strings_add(cells, cell);
+    AUTO(memory) char *begun = cells->count ? vector_remove_at(cells, cells->count - 1) : NULL;
+    AUTO(memory) char *joined = begun ? string_format("%s\n%s", begun, line) : NULL;
+    split_line(file, joined ? joined : line, cells);
     return true;
+}
+
+static bool is_free_text(const struct listing_file *file, uint32_t column)
+{
+    return list_text_contains(free_texts, file->headings.items[column]);
+}
+
+static bool may_go_on(const struct listing_file *file)
+{
+    uint32_t last = file->cells.count - 1;
+    for (uint32_t column = 0; column < last; column++)
+        if (string_equal(file->headings.items[column], "SubmitLine"))
+            return true;
+    return is_free_text(file, last);
+}
+
+/* 1 if the cell has the shape of its column's values, -1 if it has not, and 0 if they have none. */
+static int shape_fits(const char *heading, const char *cell)
+{
+    bool has_digit = isdigit((unsigned char)cell[0]);
+    if (list_text_contains("AllocCPUS,CPUTimeRAW,JobID,JobIDRaw,NCPUS,NNodes", heading))
+        return has_digit && !strchr(cell, ':') ? 1 : -1;
+    if (list_text_contains("CPUTime,Elapsed,ExitCode,Suspended,SystemCPU,TotalCPU,UserCPU", heading))
+        return has_digit && strchr(cell, ':') ? 1 : -1;
+    if (string_equal(heading, "AllocTRES") || string_equal(heading, "GID"))
+        return !*cell || (heading[0] == 'G' ? has_digit : strchr(cell, '=') != NULL) ? 1 : -1;
+    if (list_text_contains("Eligible,End,Start,Submit", heading))
+        return (has_digit && strchr(cell, 'T')) || list_text_contains("None,Unknown", cell) ? 1 : -1;
+    return 0;
+}
+
+/* How many of the `surplus` cells belong to a free text: the one number with which the columns up to the next free
+ * text have their shapes. If two numbers do, a user may have forged the rest of the row, and the result is -1. */
+static int64_t surplus_of(const struct listing_file *file, uint32_t text, uint32_t surplus)
+{
+    uint32_t end = text + 1;
+    bool has_shapes = false;
+    for (; end < file->headings.count && !is_free_text(file, end); end++)
+        has_shapes |= shape_fits(file->headings.items[end], "") != 0;
+    if (!has_shapes)
+        return end == file->headings.count ? surplus : 0;
+    int64_t found = -1;
+    for (uint32_t shift = 0; shift <= surplus; shift++) {
+        uint32_t column = text + 1;
+        while (column < end && shape_fits(file->headings.items[column], file->cells.items[column + shift]) >= 0)
+            column++;
+        if (column == end && found >= 0)
+            return -1;
+        found = column == end ? shift : found;
+    }
+    return found;
+}
+
+static void rejoin_free_texts(struct listing_file *file)
+{
+    struct vector *cells = &file->cells;
+    for (uint32_t column = 0; column < file->headings.count && cells->count > file->headings.count; column++) {
+        int64_t own = is_free_text(file, column) ? surplus_of(file, column, cells->count - file->headings.count) : 0;
+        if (own < 0)
+            return;
+        for (; own > 0; own--) {
+            AUTO(memory) char *first = cells->items[column];
+            AUTO(memory) char *second = vector_remove_at(cells, column + 1);
+            cells->items[column] = string_format("%s%s%s", first, file->delimiter, second);
+        }
+    }
 }
 
 int listing_file_open(struct listing_file *file, struct error *err)
@@ -38,13 +115,19 @@ int listing_file_open(struct listing_file *file, struct error *err)
 
 int listing_file_next(struct listing_file *file, struct error *err)
 {
+    strings_cleanup(&file->cells);
     if (!read_cells(file, &file->cells))
         return 0;
+    for (uint32_t lines = 1; lines < ROW_LINES_MAX && file->cells.count < file->headings.count; lines++)
+        if (!may_go_on(file) || !read_cells(file, &file->cells))
+            break;
+    uint32_t count = file->cells.count;
+    rejoin_free_texts(file);
     if (file->cells.count == file->headings.count)
         return 1;
     return error_set(err, ERROR_INVALID,
                      "A value may contain the delimiter; choose another with --delimiter, in sacct and here.",
-                     "it has %u fields, and the headings have %u", file->cells.count, file->headings.count);
+                     "it has %u fields, and the headings have %u", count, file->headings.count);
 }
 
 const char *listing_file_cell(const struct listing_file *file, const char *heading)
@@ -198,6 +281,21 @@ int listing_file_job(const struct listing_file *file, struct job_record *job, st
     return 0;
 }
 
+static void get_measure(const struct listing_file *file, const char *name, enum measure_kind kind, struct usage *usage)
+{
+    AUTO(memory) char *peak_heading = string_format("Max%s", name);
+    AUTO(memory) char *mean_heading = string_format("Ave%s", name);
+    AUTO(memory) char *task_heading = string_format("Max%sTask", name);
+    AUTO(memory) char *node_heading = string_format("Max%sNode", name);
+    const char *peak = listing_file_cell(file, peak_heading);
+    if (!peak)
+        return;
+    uint64_t mean = scaled(string_or(listing_file_cell(file, mean_heading), peak), 0);
+    struct measure measure = { kind, mean * MAX(usage->task_count, 1), scaled(peak, 0), get_number(file, task_heading),
+                               (char *)listing_file_cell(file, node_heading) };
+    vector_add(&usage->measures, measure_copy(&measure));
+}
+
 int listing_file_step(const struct listing_file *file, struct step_record *step, struct error *err)
 {
     const char *id = strchr(listing_file_cell(file, "JobID"), '.') + 1;
@@ -213,13 +311,11 @@ int listing_file_step(const struct listing_file *file, struct step_record *step,
     step->usage.user_cpu_us =
         MAX(get_microseconds(file, "TotalCPU"), step->usage.system_cpu_us) - step->usage.system_cpu_us;
     get_tres(file, "AllocTRES", &step->tres);
-    const char *peak = listing_file_cell(file, "MaxRSS");
-    if (peak)
-        vector_add(
-            &step->usage.measures,
-            measure_copy(&(struct measure){
-                MEASURE_RSS_BYTES,
-                scaled(string_or(listing_file_cell(file, "AveRSS"), peak), 0) * MAX(step->task_count, 1),
-                scaled(peak, 0), get_number(file, "MaxRSSTask"), (char *)listing_file_cell(file, "MaxRSSNode") }));
+    get_measure(file, "RSS", MEASURE_RSS_BYTES, &step->usage);
+    get_measure(file, "VMSize", MEASURE_VIRTUAL_BYTES, &step->usage);
+    get_measure(file, "DiskRead", MEASURE_READ_BYTES, &step->usage);
+    get_measure(file, "DiskWrite", MEASURE_WRITTEN_BYTES, &step->usage);
+    string_replace(&step->submit_line, listing_file_cell(file, "SubmitLine"));
+    string_replace(&step->distribution, listing_file_cell(file, "Layout"));
     return 0;
 }

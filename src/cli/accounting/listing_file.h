@@ -16,7 +16,8 @@ struct listing_file {
 
 /* Set `path` and `delimiter` first. */
 int listing_file_open(struct listing_file *file, struct error *err);
-/* 1 for a row, 0 at the end, and -1 for a row with the wrong number of cells, after which reading can go on. */
+/* A row may span lines, and its free texts may hold the delimiter, as long as that leaves no doubt.
+ * 1 for a row, 0 at the end, and -1 for a row with the wrong number of cells, after which reading can go on. */
 int listing_file_next(struct listing_file *file, struct error *err);
 const char *listing_file_cell(const struct listing_file *file, const char *heading); /* NULL if absent or empty */
 void listing_file_cleanup(struct listing_file *file);

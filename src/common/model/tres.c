@@ -4,6 +4,8 @@
 #include "common/model/gres.h"
 #include "common/text/number.h"
 
+#define FRACTION_DIGITS_MAX 2
+
 static const struct field tres_fields[] = {
     FIELD(tres, 1, name),
     FIELD(tres, 2, count),
@@ -54,6 +56,21 @@ void tres_add_gres(struct vector *list, const struct vector *gres_list, uint64_t
     }
 }
 
+/* Also a size as it is printed: "1.50G". */
+static int parse_memory(const char *text, uint64_t *ret_mib, struct error *err)
+{
+    const char *point = strchr(text, '.');
+    size_t digits = point ? strspn(point + 1, "0123456789") : 0;
+    if (!digits || digits > FRACTION_DIGITS_MAX)
+        return size_parse_mib(text, ret_mib, err);
+    AUTO(memory) char *without_point = string_format("%.*s%s", (int)(point - text), text, point + 1);
+    if (size_parse_mib(without_point, ret_mib, NULL) < 0)
+        return size_parse_mib(text, ret_mib, err);
+    while (digits--)
+        *ret_mib = DIVIDE_UP(*ret_mib, 10);
+    return 0;
+}
+
 int tres_parse(const char *text, struct vector *list, struct error *err)
 {
     AUTO(strings) struct vector items = strings_split(text, ", ");
@@ -65,7 +82,7 @@ int tres_parse(const char *text, struct vector *list, struct error *err)
         string_lower(name);
         uint64_t count = UNLIMITED64;
         if (!number_is_unlimited(value) &&
-            (string_equal(name, "mem") ? size_parse_mib : number_parse_scaled)(value, &count, err) < 0)
+            (string_equal(name, "mem") ? parse_memory : number_parse_scaled)(value, &count, err) < 0)
             return error_prefix(err, "%s", name);
         tres_set(list, name, count);
     }
