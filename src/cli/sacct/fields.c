@@ -182,6 +182,9 @@ static void write_span(struct buffer *out, const struct sacct_row *row, int vari
                       : variant & WAITED  ? (job->eligible_time ? waited_until - job->eligible_time : 0)
                       : step              ? (step->end_time ? step->end_time : row->now) - step->start_time
                                           : job_record_elapsed_seconds(job, row->now);
+    /* A named step lasts as long as its job, so it was suspended whenever that was. */
+    if (step && step->step_id >= STEP_INTERACTIVE && !(variant & (SUSPENDED | WAITED)))
+        seconds -= job_record_suspended_seconds(job, row->now);
     seconds = MAX(seconds, 0);
     if (variant & TIMES_CPUS)
         seconds *= (int64_t)tres_count(tres_of(row, variant & WAITED ? REQUESTED : 0), "cpu");
