@@ -86,8 +86,7 @@ static int take_line(struct reading *reading, struct vector *words, struct error
     uint32_t offset = 0;
     BITSET_EACH (rank, &ranks) {
         if (reading->task_count && rank >= reading->task_count)
-            return error_set(err, ERROR_CONFIG, NULL, "there is no task %u in a step of %u", rank,
-                             reading->task_count);
+            return error_set(err, ERROR_CONFIG, NULL, "there is no task %u in a step of %u", rank, reading->task_count);
         if (map_get(&reading->programs, rank))
             return error_set(err, ERROR_CONFIG, NULL, "task %u has a program already", rank);
         map_put(&reading->programs, rank, program_of(words, rank, offset++));
