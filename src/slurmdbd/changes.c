@@ -24,7 +24,7 @@ int changes_load(struct server *server, struct sql *sql, struct error *err)
     struct draft draft = { &server->registry };
     edit_add_foundations(&draft);
     draft_items(&draft, &items);
-    draft_cleanup(&draft);
+    draft_discard(&draft);
     if (items.count && sql_transaction(sql, true, save_items, &items, err) < 0)
         return -1;
     apply(server, &items);
@@ -110,7 +110,7 @@ static void take_turn(struct server *server)
     while (!server->is_changing && (task = LIST_FIRST_ITEM(&server->changes, struct task, queued))) {
         struct draft draft = { &server->registry };
         task->failed = (task->type == &message_edit ? try_edits : try_registration)(task, &draft, &task->err) < 0;
-        draft_cleanup(&draft);
+        draft_discard(&draft);
         if (task->failed) {
             list_remove(&server->changes, &task->queued);
             task->after_change(task);

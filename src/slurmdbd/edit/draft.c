@@ -96,7 +96,7 @@ void draft_items(const struct draft *draft, struct vector *items)
     }
 }
 
-void draft_cleanup(struct draft *draft)
+void draft_discard(struct draft *draft)
 {
     draft_withdraw(draft);
     VECTOR_EACH (struct revision, revision, &draft->revisions) {

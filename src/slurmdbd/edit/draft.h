@@ -33,4 +33,4 @@ void draft_remove(struct draft *draft, enum entity entity, const void *record);
 void draft_withdraw(struct draft *draft);
 /* Appends a struct registry_item for each record that has come to differ. */
 void draft_items(const struct draft *draft, struct vector *items);
-void draft_cleanup(struct draft *draft); /* withdraws it too */
+void draft_discard(struct draft *draft); /* withdraws it too */

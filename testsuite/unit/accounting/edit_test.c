@@ -7,7 +7,7 @@ static void commit(struct draft *draft)
     struct registry *registry = draft->registry;
     AUTO(registry_item_list) struct vector items = { 0 };
     draft_items(draft, &items);
-    draft_cleanup(draft);
+    draft_discard(draft);
     VECTOR_EACH (const struct registry_item, item, &items)
         ck_assert_int_eq(registry_apply(registry, item, NULL), 0);
 }
@@ -26,7 +26,7 @@ static enum error_code run(struct registry *registry, const char *name, enum edi
                   &(struct vector){ (void *[]){ &edit }, 1, 1 }, &err) == 0)
         commit(&draft);
     else
-        draft_cleanup(&draft);
+        draft_discard(&draft);
     return err.code;
 }
 
