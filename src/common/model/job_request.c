@@ -59,6 +59,7 @@ static const struct field job_needs_fields[] = {
     FIELD(job_needs, 52, memory_defaulted),
     FIELD(job_needs, 53, time_limit_defaulted),
     FIELD(job_needs, 54, node_counts),
+    FIELD(job_needs, 55, granted_qos),
 };
 DEFINE_RECORD(job_needs);
 

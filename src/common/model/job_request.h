@@ -88,6 +88,7 @@ struct job_needs {
     /* The value is the first partition's default, and gives way to that of the partition where the job runs. */
     bool memory_defaulted;
     bool time_limit_defaulted;
+    char *granted_qos; /* by an operator, though the association lacks it */
 };
 DECLARE_RECORD(job_needs);
 

@@ -17,7 +17,7 @@ uint32_t accounting_backlog(const struct controller *controller);
 /* At submission and update. The first fills in the default account and QOS of needs that are not yet a shape's, and
  * refuses what the user may not use; it may also give a QOS's MaxWall as the time limit of a job that has none. The
  * second applies the limits that refuse, for `added_jobs` more jobs (0 in an update), once defaults are filled in. */
-int accounting_resolve(struct controller *controller, struct job_needs *needs, struct error *err);
+int accounting_resolve(struct controller *controller, struct job_needs *needs, bool may_grant_qos, struct error *err);
 int accounting_admit(struct controller *controller, const struct job_needs *needs, uint32_t added_jobs,
                      struct error *err);
 

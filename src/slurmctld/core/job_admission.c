@@ -196,8 +196,12 @@ struct job_needs *job_admit_needs(struct controller *controller, const struct ca
                                   const char *submit_host, uint32_t added_jobs, bool held, struct error *err)
 {
     AUTO(vector) struct vector partitions = { 0 };
+    bool may_grant = !added_jobs && caller_is_operator(controller, caller);
+    if (added_jobs)
+        string_replace(&needs->granted_qos, NULL);
     if (check_text_lengths(&job_needs_type, needs, err) < 0 || check_counts(controller, needs, err) < 0 ||
-        choose_partitions(controller, needs, &partitions, err) < 0 || accounting_resolve(controller, needs, err) < 0 ||
+        choose_partitions(controller, needs, &partitions, err) < 0 ||
+        accounting_resolve(controller, needs, may_grant, err) < 0 ||
         check_partitions(controller, caller, &partitions, needs, submit_host, err) < 0)
         return NULL;
     partition_apply_defaults(partitions.items[0], &controller->configuration->resources, needs);

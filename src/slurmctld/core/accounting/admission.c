@@ -106,13 +106,18 @@ static const char *default_qos(const struct accounting *accounting, const struct
     return chosen ? chosen : association->allowed_qos.count == 1 ? association->allowed_qos.items[0] : NORMAL_QOS;
 }
 
+static bool lacks_qos(const struct accounting *accounting, struct payers payers, const struct job_needs *needs)
+{
+    return accounting->enforce.qos && payers.association && !string_equal(needs->qos, needs->granted_qos) &&
+           !strings_contain(&payers.association->allowed_qos, needs->qos);
+}
+
 static int check_qos(const struct accounting *accounting, struct payers payers, const struct job_needs *needs,
                      struct error *err)
 {
     if (!payers.qos && accounting->tree.count)
         return error_refuse(err, ERROR_INVALID_QOS, "There is no QOS %s; `sacctmgr show qos` lists them.", needs->qos);
-    if (accounting->enforce.qos && payers.association &&
-        !strings_contain(&payers.association->allowed_qos, needs->qos)) {
+    if (lacks_qos(accounting, payers, needs)) {
         AUTO(memory) char *allowed = strings_join(&payers.association->allowed_qos, ", ");
         return error_refuse(err, ERROR_INVALID_QOS, "In account %s, user %s may not use QOS %s, only: %s.",
                             needs->account, needs->user_name, needs->qos, string_or(allowed, "none"));
@@ -145,7 +150,7 @@ static void narrow_node_range(struct payers payers, struct job_needs *needs)
     }
 }
 
-int accounting_resolve(struct controller *controller, struct job_needs *needs, struct error *err)
+int accounting_resolve(struct controller *controller, struct job_needs *needs, bool may_grant_qos, struct error *err)
 {
     const struct accounting *accounting = controller->accounting;
     if (!accounting->enabled)
@@ -166,6 +171,8 @@ int accounting_resolve(struct controller *controller, struct job_needs *needs, s
             string_replace(&needs->qos, default_qos(accounting, association));
         string_lower(needs->qos);
         struct payers payers = payers_of(accounting, needs, partition);
+        if (may_grant_qos && lacks_qos(accounting, payers, needs))
+            string_replace(&needs->granted_qos, needs->qos);
         if (check_qos(accounting, payers, needs, err) < 0)
             return -1;
         if (accounting->enforce.limits && (!needs->time_limit_minutes || needs->time_limit_defaulted))
@@ -248,8 +255,7 @@ bool accounting_blocks(struct controller *controller, const struct prospect *pro
     if (!payers.association)
         return block_with(ret_block, "InvalidAccount", "User %s has no association with account %s.", needs->user_name,
                           string_or(needs->account, "(none)"));
-    if (needs->qos &&
-        (!payers.qos || (accounting->enforce.qos && !strings_contain(&payers.association->allowed_qos, needs->qos))))
+    if (needs->qos && (!payers.qos || lacks_qos(accounting, payers, needs)))
         return block_with(ret_block, "InvalidQOS", "User %s may no longer use QOS %s in account %s.", needs->user_name,
                           needs->qos, needs->account);
     if (is_below_threshold(controller, needs, qos_of(payers.qos), ret_block))

@@ -209,8 +209,8 @@ static void explain_limit(const struct inquiry *inquiry, const struct line *line
     else if (line_exceeds_limit(inquiry->controller, line, &line->tres, minutes, &block))
         SAY(inquiry, "%s", block.explanation);
     else
-        SAY(inquiry, "With the whole cores or nodes that it would be given, it would exceed the limit %s.",
-            line->limit);
+        SAY(inquiry, "With the cores and nodes that it would be given%s, it would exceed the limit %s.",
+            inquiry->job->het_id ? " and its other components" : "", line->limit);
 }
 
 static void explain_license(const struct inquiry *inquiry, const struct license_use *use, const struct outlook *outlook)
