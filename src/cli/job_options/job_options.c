@@ -18,7 +18,7 @@ static const char *const memory_options[] = { "mem", "mem-per-cpu", "mem-per-gpu
 static const struct job_option *find_own(const struct job_command *command, const char *name)
 {
     for (size_t index = 0; index < command->own_option_count; index++)
-        if (strcmp(command->own_options[index].name, name) == 0)
+        if (command->own_options[index].name[0] == name[0] && strcmp(command->own_options[index].name, name) == 0)
             return &command->own_options[index];
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/shared/clusters.h"
+#include "cli/shared/listing_options.h"
 #include "cli/shared/output.h"
 #include "cli/shared/structured.h"
 #include "cli/shared/variables.h"
@@ -14,7 +15,6 @@
 #include "common/base/map.h"
 #include "common/net/client.h"
 #include "common/text/hostlist.h"
-#include "common/text/number.h"
 #include "common/view/controller_answers.h"
 #include "common/view/node_group.h"
 
@@ -72,10 +72,7 @@ struct options {
     bool states_given;
     const char *partitions;
     struct structured structured;
-    const char *clusters;
-    const char *format;
-    const char *sort;
-    bool named_fields;
+    struct listing_options listing;
     bool responding;
     bool dead;
     bool each_node;
@@ -86,7 +83,6 @@ struct options {
     bool exact;
     bool no_header;
     bool verbose;
-    uint32_t interval_seconds;
 };
 
 static int handle_option(void *context, int id, const char *value, struct error *err)
@@ -109,20 +105,11 @@ static int handle_option(void *context, int id, const char *value, struct error 
     case OPTION_YAML:
         return structured_handle_option(&options->structured, id, value, err);
     case 'M':
-        options->clusters = value;
-        break;
     case 'o':
     case 'O':
-        options->format = value;
-        options->named_fields = id == 'O';
-        break;
     case 'S':
-        options->sort = value;
-        break;
     case 'i':
-        if (number_parse_u32(value, &options->interval_seconds, err) < 0 || !options->interval_seconds)
-            return error_set(err, ERROR_INVALID, NULL, "--iterate=%s is not a number of seconds", value);
-        break;
+        return listing_options_handle(&options->listing, id, value, err);
     case OPTION_HELP_LETTERS:
     case OPTION_HELP_NAMES:
         column_table_print(&node_columns, id == OPTION_HELP_LETTERS);
@@ -302,20 +289,20 @@ static int list_cluster(const struct options *options, struct layout *layout, co
         return output_failure(err.code == ERROR_ACCESS_DENIED ? "slurm_load_node" : "slurm_load_partitions", &err);
     count_absent_gres(&view, cluster->gres_types);
     log_verbose("%u nodes in %u partitions", view.nodes.count, view.partitions.count);
-    print_view(options, layout, &view, options->clusters ? cluster->cluster_name : NULL);
+    print_view(options, layout, &view, options->listing.clusters ? cluster->cluster_name : NULL);
     return 0;
 }
 
 static int list_clusters(const struct options *options, struct layout *layout, const struct vector *clusters)
 {
     AUTO(buffer) struct buffer out = { 0 };
-    if (!options->no_header && (options->long_lines || options->verbose || options->interval_seconds)) {
+    if (!options->no_header && (options->long_lines || options->verbose || options->listing.interval_seconds)) {
         output_add_date(&out, time(NULL));
         buffer_add_char(&out, '\n');
     }
     int status = 0;
     VECTOR_EACH (const struct configuration, cluster, clusters) {
-        if (options->clusters && !options->no_header)
+        if (options->listing.clusters && !options->no_header)
             buffer_format(&out, "%sCLUSTER: %s\n", cluster == clusters->items[0] ? "" : "\n", cluster->cluster_name);
         output_flush(&out);
         status |= list_cluster(options, layout, cluster);
@@ -346,13 +333,14 @@ static int list_structured(const struct options *options, struct layout *layout,
 static int plan_layout(struct options *options, struct layout *layout, struct error *err)
 {
     if (options->structured.wanted) { /* nodes share an element if they agree in all that it shows of one node */
-        options->format = "Partition,StateComplete,Features,features_act,Gres,GresUsed,AllocMem,Comment,Extra,Reason,"
-                          "TimeStamp,User,Reservation";
-        options->named_fields = options->no_header = true;
+        options->listing.format =
+            "Partition,StateComplete,Features,features_act,Gres,GresUsed,AllocMem,Comment,Extra,Reason,"
+            "TimeStamp,User,Reservation";
+        options->listing.named_fields = options->no_header = true;
     }
-    (options->named_fields ? listing_parse_long : listing_parse_short)(
-        &layout->listing, &node_columns, options->format ? options->format : standard_format(options));
-    const char *keys = string_or(options->sort, options->each_node ? "N,#P" : "#P,-t");
+    (options->listing.named_fields ? listing_parse_long : listing_parse_short)(
+        &layout->listing, &node_columns, options->listing.format ? options->listing.format : standard_format(options));
+    const char *keys = string_or(options->listing.sort, options->each_node ? "N,#P" : "#P,-t");
     layout->within_partitions = string_after(keys, "#P") || string_after(keys, "#R");
     if (sort_order_parse(&layout->order, &node_columns, keys, err) < 0)
         return -1;
@@ -377,13 +365,10 @@ int main(int argc, char **argv)
         log_failure(NULL, &err);
     } else {
         AUTO(clusters) struct vector clusters = { 0 };
-        clusters_load(options.clusters, &clusters);
-        while ((status = (options.structured.wanted ? list_structured : list_clusters)(&options, &layout, &clusters)),
-               options.interval_seconds) {
-            putchar('\n');
-            fflush(stdout);
-            sleep(options.interval_seconds);
-        }
+        clusters_load(options.listing.clusters, &clusters);
+        do
+            status = (options.structured.wanted ? list_structured : list_clusters)(&options, &layout, &clusters);
+        while (listing_options_await_next(&options.listing));
     }
     listing_cleanup(&layout.listing);
     cluster_query_clear(&options.query);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/shared/clusters.h"
+#include "cli/shared/listing_options.h"
 #include "cli/shared/output.h"
 #include "cli/shared/structured.h"
 #include "cli/shared/variables.h"
@@ -13,7 +14,6 @@
 #include "common/net/job_client.h"
 #include "common/text/hostlist.h"
 #include "common/text/index_set.h"
-#include "common/text/number.h"
 #include "common/view/controller_answers.h"
 #include "common/view/job_cells.h"
 
@@ -98,10 +98,7 @@ static const struct command command = { "squeue", "", "List jobs or their steps.
 struct options {
     struct job_query query;
     struct structured structured;
-    const char *clusters;
-    const char *format;
-    const char *sort;
-    bool named_fields;
+    struct listing_options listing;
     bool ids_may_follow; /* -j and -s take theirs as the next word too */
     bool names_tasks;
     bool each_task;
@@ -112,7 +109,6 @@ struct options {
     bool verbose;
     bool no_header;
     bool no_convert;
-    uint32_t interval_seconds;
 };
 
 static int add_ids(struct options *options, const char *ids, struct error *err)
@@ -169,25 +165,16 @@ static int handle_option(void *context, int id, const char *value, struct error 
     case OPTION_JSON:
     case OPTION_YAML:
         return structured_handle_option(&options->structured, id, value, err);
-    case 'M':
-        options->clusters = value;
-        break;
     case 'a':
     case OPTION_HIDE:
         options->query.hidden_partitions = id == 'a';
         break;
+    case 'M':
     case 'o':
     case 'O':
-        options->format = value;
-        options->named_fields = id == 'O';
-        break;
     case 'S':
-        options->sort = value;
-        break;
     case 'i':
-        if (number_parse_u32(value, &options->interval_seconds, err) < 0 || !options->interval_seconds)
-            return error_set(err, ERROR_INVALID, NULL, "--iterate=%s is not a number of seconds", value);
-        break;
+        return listing_options_handle(&options->listing, id, value, err);
     case OPTION_HELP_LETTERS:
     case OPTION_HELP_NAMES:
         column_table_print(options->query.steps ? &step_columns : &job_columns, id == OPTION_HELP_LETTERS);
@@ -230,8 +217,9 @@ static int read_options(struct options *options, int argc, char **argv, struct e
 static void choose_format(const struct options *options, const struct column_table *table, struct listing *listing)
 {
     bool standard = options->query.steps || options->by_start || options->only_state || options->long_lines;
-    if (options->format)
-        (options->named_fields ? listing_parse_long : listing_parse_short)(listing, table, options->format);
+    if (options->listing.format)
+        (options->listing.named_fields ? listing_parse_long : listing_parse_short)(listing, table,
+                                                                                   options->listing.format);
     else if (!standard && !string_empty(getenv("SQUEUE_FORMAT")))
         listing_parse_short(listing, table, getenv("SQUEUE_FORMAT"));
     else if (!standard && !string_empty(getenv("SQUEUE_FORMAT2")))
@@ -331,13 +319,13 @@ static int list_clusters(const struct options *options, const struct vector *clu
                          const struct sort_order *order)
 {
     AUTO(buffer) struct buffer out = { 0 };
-    if (!options->no_header && (options->long_lines || options->verbose || options->interval_seconds)) {
+    if (!options->no_header && (options->long_lines || options->verbose || options->listing.interval_seconds)) {
         output_add_date(&out, time(NULL));
         buffer_add_char(&out, '\n');
     }
     int status = 0;
     VECTOR_EACH (const struct configuration, cluster, clusters) {
-        if (options->clusters && !options->no_header)
+        if (options->listing.clusters && !options->no_header)
             buffer_format(&out, "%sCLUSTER: %s\n", cluster == clusters->items[0] ? "" : "\n", cluster->cluster_name);
         output_flush(&out);
         status |= list_cluster(options, cluster, listing, order);
@@ -366,7 +354,7 @@ static int write_page(void *context, struct job_page *page, struct error *err)
 static int list_structured(struct options *options)
 {
     AUTO(clusters) struct vector clusters = { 0 };
-    clusters_load(options->clusters, &clusters);
+    clusters_load(options->listing.clusters, &clusters);
     struct page_writer writer = { structured_begin(&options->structured, clusters.items[0]),
                                   options->query.steps  ? &step_schema
                                   : options->only_state ? &job_state_schema
@@ -390,7 +378,9 @@ static int run(struct options *options, struct error *err)
         return list_structured(options);
     const struct column_table *table = options->query.steps ? &step_columns : &job_columns;
     struct sort_order order = { 0 };
-    const char *keys = string_or(options->sort, options->query.steps ? "P" : options->by_start ? "S" : "P,t,-p");
+    const char *keys = string_or(options->listing.sort, options->query.steps ? "P"
+                                                        : options->by_start  ? "S"
+                                                                             : "P,t,-p");
     if (sort_order_parse(&order, table, keys, err) < 0 || sort_order_parse(&order, table, "i", err) < 0)
         return -1;
     AUTO(listing) struct listing listing = { 0 };
@@ -398,13 +388,11 @@ static int run(struct options *options, struct error *err)
     options->query.brief = !((listing.traits | order.traits) & COLUMN_NEEDS_DETAILS);
 
     AUTO(clusters) struct vector clusters = { 0 };
-    clusters_load(options->clusters, &clusters);
+    clusters_load(options->listing.clusters, &clusters);
     int status;
-    while ((status = list_clusters(options, &clusters, &listing, &order)), options->interval_seconds) {
-        putchar('\n');
-        fflush(stdout);
-        sleep(options->interval_seconds);
-    }
+    do
+        status = list_clusters(options, &clusters, &listing, &order);
+    while (listing_options_await_next(&options->listing));
     return status;
 }
 
