@@ -163,17 +163,41 @@ static void add_padded(struct buffer *out, const struct listing_item *item, cons
     }
 }
 
+/* Nearly every cell is printable ASCII, which needs no escaping and has a character for each byte. */
+static bool add_padded_ascii(struct buffer *out, const struct listing_item *item, const struct buffer *text,
+                             bool may_cut)
+{
+    size_t length = may_cut && item->width ? MIN(text->length, item->width) : text->length;
+    size_t width = MAX(length, item->width);
+    char *room = memset(buffer_reserve(out, width), ' ', width), *place = room + (item->right ? width - length : 0);
+    bool plain = true;
+    for (size_t index = 0; index < length; index++)
+        plain &= (unsigned char)((place[index] = text->data[index]) - ' ') < 0x7f - ' ';
+    buffer_commit(out, plain ? width : 0);
+    return plain;
+}
+
+static void add_cell(struct listing *listing, struct buffer *out, const struct listing_item *item,
+                     const struct row *row)
+{
+    enum cell_style style = item->column->cell.style;
+    bool may_cut =
+        style != CELL_SECONDS && style != CELL_MINUTES; /* a length of time that is cut would read as another */
+    const char *text = render(listing, item->column, row);
+    if (!add_padded_ascii(out, item, &listing->cell, may_cut))
+        add_padded(out, item, text, may_cut);
+}
+
 void listing_add_row(struct listing *listing, struct buffer *out, const struct row *row)
 {
     VECTOR_EACH (const struct listing_item, item, &listing->items) {
         const struct column *column = item->column;
-        if (column && row) /* a length of time that is cut would read as another */
-            add_padded(out, item, render(listing, column, row),
-                       column->cell.style != CELL_SECONDS && column->cell.style != CELL_MINUTES);
+        if (column && row)
+            add_cell(listing, out, item, row);
         else if (column)
             add_padded(out, item, column->header, true);
-        if (item->suffix)
-            buffer_add(out, item->suffix);
+        for (const char *suffix = item->suffix; suffix && *suffix; suffix++)
+            buffer_add_char(out, *suffix);
     }
     buffer_add_char(out, '\n');
 }
@@ -264,6 +288,21 @@ static int64_t text_value(struct buffer *texts, const struct cell *cell, const s
     return *previous;
 }
 
+/* Puts the row from `sources[i]` at i, in place, by following each cycle. */
+static void permute(struct row *rows, size_t *sources, size_t count)
+{
+    for (size_t first = 0; first < count; first++) {
+        struct row displaced = rows[first];
+        size_t place = first;
+        for (size_t source; (source = sources[place]) != first && source != place; place = source) {
+            rows[place] = rows[source];
+            sources[place] = place;
+        }
+        rows[place] = displaced;
+        sources[place] = place;
+    }
+}
+
 void rows_sort(struct row *rows, size_t count, const struct sort_order *order)
 {
     if (count < 2 || !order->count)
@@ -281,9 +320,7 @@ void rows_sort(struct row *rows, size_t count, const struct sort_order *order)
         }
     }
     qsort_r(positions, count, sizeof *positions, compare_positions, &sort);
-    AUTO(memory) struct row *unsorted = memory_copy(rows, count * sizeof *rows);
-    for (size_t position = 0; position < count; position++)
-        rows[position] = unsorted[positions[position]];
+    permute(rows, positions, count);
     free(sort.values);
     buffer_cleanup(&sort.texts);
 }
