@@ -121,5 +121,6 @@ int main(int argc, char **argv)
     record_encode(&result, &step_result_type, &stepd->result, 0);
     if (append_to_claim(result.data, result.length, &err) < 0)
         log_fatal_failure(&err);
+    closefrom(STDERR_FILENO + 1); /* tells slurmd now, and not after the kernel has freed our memory */
     return 0;
 }

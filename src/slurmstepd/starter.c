@@ -47,7 +47,7 @@ void starter_serve(int argc, char **argv)
         pid_t pid = descriptors[STEPD_DESCRIPTOR_COUNT - 1] == STEPD_DESCRIPTOR_LISTENER ? fork() : -1;
         if (pid == 0) {
             close(channel);
-            setpgid(0, 0);
+            setsid();
             signal(SIGCHLD, SIG_DFL);
             set_title(argc, argv, "slurmstepd", label);
             return;

@@ -52,6 +52,7 @@ static void release(struct link *link)
 {
     if (--link->references)
         return;
+    descriptor_cleanup(&link->socket);
     session_cleanup(&link->session);
     sodium_memzero(&link->trust, sizeof link->trust);
     struct buffer *buffers[] = { &link->received, &link->unsent, &link->early, &link->greeting_in,
@@ -75,11 +76,16 @@ static void on_poll_closed(uv_handle_t *poll)
     free(poll);
 }
 
-static int detach_socket(struct link *link)
+static void stop_watching(struct link *link)
 {
     if (link->poll)
         uv_close((uv_handle_t *)STEAL(link->poll), on_poll_closed);
     link->events = 0;
+}
+
+static int detach_socket(struct link *link)
+{
+    stop_watching(link);
     return descriptor_take(&link->socket);
 }
 
@@ -94,7 +100,12 @@ void link_close(struct link *link)
     if (!link || link->closed)
         return;
     link->closed = true;
-    close_socket(link);
+    if (link->busy) { /* the worker may be using the descriptor, so that goes with the link's memory */
+        stop_watching(link);
+        shutdown(link->socket, SHUT_RDWR);
+    } else {
+        close_socket(link);
+    }
     uv_close((uv_handle_t *)&link->deadline, on_timer_closed);
     uv_close((uv_handle_t *)&link->nudge, on_timer_closed);
 }
@@ -235,16 +246,24 @@ static void prepare_dial(void *context)
                  &err);
 }
 
-static void check_greeting(void *context)
+static void confirm_greeting(void *context)
 {
     struct link *link = context;
     const struct buffer *in = &link->greeting_in;
     struct error err;
-    keep_failure(link,
-                 link->client
-                     ? session_confirm(&link->session, &link->trust, in->data, in->length, &err)
-                     : session_accept(&link->session, &link->trust, in->data, in->length, &link->greeting_out, &err),
-                 &err);
+    keep_failure(link, session_confirm(&link->session, &link->trust, in->data, in->length, &err), &err);
+}
+
+/* The answer leaves from here, so that the client can check it while our keys are worked out. */
+static void accept_greeting(void *context)
+{
+    struct link *link = context;
+    struct buffer *in = &link->greeting_in, *out = &link->greeting_out;
+    struct error err;
+    int result = session_accept(&link->session, &link->trust, in->data, in->length, out, &err);
+    ssize_t sent = send(link->socket, out->data, out->length, MSG_NOSIGNAL);
+    buffer_drop_front(out, (size_t)MAX(sent, 0));
+    keep_failure(link, result < 0 ? result : session_finish_accepting(&link->session, &err), &err);
 }
 
 static void open_link(struct link *link)
@@ -343,7 +362,7 @@ static void take_frames(struct link *link)
             deliver(link, frame + FRAME_HEADER_SIZE, length);
         } else {
             buffer_append(&link->greeting_in, frame + FRAME_HEADER_SIZE, length);
-            begin_step(link, check_greeting);
+            begin_step(link, link->client ? confirm_greeting : accept_greeting);
         }
     }
     compact(&link->received, &link->consumed);

@@ -204,12 +204,7 @@ int session_accept(struct session *session, const struct trust *trust, const voi
     session->client_greeting = digest_of(greeting, length);
     if (result == 0)
         result = wrap_greeting(session, trust, &answer, &refusal);
-    if (result == 0)
-        result =
-            forget_secret(session,
-                          crypto_kx_server_session_keys(session->receive_key, session->send_key, session->public_key,
-                                                        session->secret_key, client.public_key.bytes),
-                          &refusal);
+    session->client_key = client.public_key;
     if (result < 0) {
         buffer_truncate(&answer, 0);
         buffer_format(&answer, "%c%s\n%s", REFUSAL_MARK, refusal.message, refusal.hint);
@@ -217,6 +212,14 @@ int session_accept(struct session *session, const struct trust *trust, const voi
     }
     frame_put(out, answer.data, answer.length);
     return result;
+}
+
+int session_finish_accepting(struct session *session, struct error *err)
+{
+    return forget_secret(session,
+                         crypto_kx_server_session_keys(session->receive_key, session->send_key, session->public_key,
+                                                       session->secret_key, session->client_key.bytes),
+                         err);
 }
 
 int session_confirm(struct session *session, const struct trust *trust, const void *greeting, size_t length,

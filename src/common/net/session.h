@@ -54,7 +54,7 @@ struct session {
     uint8_t secret_key[crypto_kx_SECRETKEYBYTES];
     uint8_t receive_key[crypto_kx_SESSIONKEYBYTES];
     uint8_t send_key[crypto_kx_SESSIONKEYBYTES];
-    struct digest client_greeting;
+    struct digest client_greeting, client_key;
     crypto_secretstream_xchacha20poly1305_state receiving, sending;
     bool has_received, has_sent;
 };
@@ -64,6 +64,8 @@ struct session {
 int session_offer(struct session *session, const struct trust *trust, struct buffer *out, struct error *err);
 int session_accept(struct session *session, const struct trust *trust, const void *greeting, size_t length,
                    struct buffer *out, struct error *err);
+/* The rest of accepting, which the client need not wait for. */
+int session_finish_accepting(struct session *session, struct error *err);
 int session_confirm(struct session *session, const struct trust *trust, const void *greeting, size_t length,
                     struct error *err);
 

@@ -117,7 +117,8 @@ static int shake_hands(struct pair *pair, uint8_t client_key, uint8_t server_key
     struct trust client = trust_of_step(&(struct digest){ { client_key } }),
                  server = trust_of_step(&(struct digest){ { server_key } });
     session_offer(&pair->client, &client, &pair->offer, NULL);
-    session_accept(&pair->server, &server, CONTENTS(pair->offer), &pair->answer, NULL);
+    if (session_accept(&pair->server, &server, CONTENTS(pair->offer), &pair->answer, NULL) == 0)
+        session_finish_accepting(&pair->server, NULL);
     return session_confirm(&pair->client, &client, CONTENTS(pair->answer), NULL);
 }
 
