@@ -20,10 +20,8 @@ static int64_t silence_deadline(const struct controller *controller, const struc
     int64_t limit_ms = timeout_ms(controller);
     if (node->node.state == NODE_FUTURE || node->node.flags & EXPECTED_SILENCE)
         return INT64_MAX;
-    /* One that is drained and empty may well have been switched off, and nothing has to be taken from it. */
-    bool out = node->node.state == NODE_DOWN || (node->node.flags & NODE_DRAIN && !node->holdings.count);
     if (node->node.flags & NODE_NOT_RESPONDING)
-        return out || !limit_ms ? INT64_MAX : node->last_heard_ms + limit_ms;
+        return node->node.state == NODE_DOWN || !limit_ms ? INT64_MAX : node->last_heard_ms + limit_ms;
     if (!node->peer)
         return node->last_heard_ms + (limit_ms ? MIN(limit_ms / 2, RESTART_ALLOWANCE_MS) : RESTART_ALLOWANCE_MS);
     return limit_ms ? node->last_heard_ms + limit_ms * 3 / 4 : INT64_MAX;
