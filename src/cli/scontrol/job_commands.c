@@ -26,12 +26,29 @@ static int report_refusal(enum job_action_kind kind, const struct job_refusal *r
     return 1;
 }
 
+/* A site's rule refuses a request as a whole, which for one job reads like any other refusal. */
+static int report_call_failure(const struct job_action *action, const struct error *err)
+{
+    bool refused =
+        err->code == ERROR_UNSPECIFIED || (err->code >= ERROR_INVALID_PARTITION && err->code < ERROR_TIMEOUT);
+    if (!refused || action->filter.selectors.count != 1)
+        return output_failure("slurm_update error", err);
+    AUTO(buffer) struct buffer id = { 0 };
+    job_selector_format(&id, action->filter.selectors.items[0]);
+    AUTO(strings) struct vector notices = strings_split(err->notice, "\n");
+    VECTOR_EACH (const char, notice, &notices)
+        log_error("%s", notice);
+    complain("%s for job %s", err->message, id.data);
+    log_hint(err->hint);
+    return 1;
+}
+
 static int act(struct console *console, const struct job_action *action)
 {
     struct error err = { 0 };
     AUTO(job_action_reply_value) struct job_action_reply reply = { 0 };
     if (client_act_on_jobs(console_client(console), action, &reply, &err) < 0)
-        return output_failure("slurm_update error", &err);
+        return report_call_failure(action, &err);
     int status = 0;
     VECTOR_EACH (const struct job_refusal, refusal, &reply.refusals) {
         const char *key = string_after(refusal->failure.message, UNKNOWN_KEY_MESSAGE);

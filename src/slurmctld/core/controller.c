@@ -270,6 +270,17 @@ void controller_set_low_space(struct controller *controller, bool low)
     controller->low_space = low;
 }
 
+void controller_copy_defaults(struct controller *controller, const struct identity *user, char **ret_account,
+                              char **ret_qos)
+{
+    AUTO(job_needs_value) struct job_needs needs = { .uid = user->uid, .user_name = string_copy(user->name) };
+    struct error err;
+    if (accounting_resolve(controller, &needs, false, &err) == 0) {
+        *ret_account = STEAL(needs.account);
+        *ret_qos = STEAL(needs.qos);
+    }
+}
+
 void controller_note_log_level(struct controller *controller, enum log_level level)
 {
     controller->configuration->controller_log_level = level;

@@ -93,6 +93,9 @@ int controller_order_nodes(struct controller *controller, const char *nodes, uin
  * partition, and the first job that a filter's selectors name, or NULL. */
 struct vector controller_copy_partitions(const struct controller *controller, const struct identity *user);
 struct job *controller_copy_job(const struct controller *controller, const struct job_filter *filter);
+/* The account and QOS that a job of the user's gets if it names none; both stay NULL if there are none. */
+void controller_copy_defaults(struct controller *controller, const struct identity *user, char **ret_account,
+                              char **ret_qos);
 
 /* Every type that the core handles, for the test that each has an access rule. */
 struct vector controller_message_types(void);

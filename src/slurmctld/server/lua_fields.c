@@ -15,6 +15,7 @@ enum lua_kind {
     AS_MEBIBYTES,
     AS_TIME,
     AS_FLAG,
+    AS_BITS,
     AS_CHOICE,
     AS_NICE,
     AS_PRIORITY,
@@ -46,6 +47,7 @@ static const struct lua_field {
     { "features", AS_TEXT, AT(needs.features), "Features" },
     { "gres", AS_GRES, AT(needs.gres_per_node) },
     { "licenses", AS_TEXT, AT(needs.licenses), "Licenses" },
+    { "mail_type", AS_BITS, AT(details.mail_events) },
     { "mail_user", AS_TEXT, AT(details.mail_user), "MailUser" },
     { "max_nodes", AS_COUNT, AT(needs.max_nodes) },
     { "min_mem_per_cpu", AS_MEBIBYTES, AT(needs.memory_per_cpu_mib), "MinMemoryCPU" },
@@ -58,6 +60,7 @@ static const struct lua_field {
     { "ntasks_per_node", AS_COUNT16, AT(needs.tasks_per_node), "TasksPerNode" },
     { "ntasks_per_socket", AS_COUNT16, AT(needs.tasks_per_socket) },
     { "num_tasks", AS_COUNT, AT(needs.task_count), "NumTasks" },
+    { "oversubscribe", AS_SHARING, AT(needs.sharing) },
     { "partition", AS_TEXT, AT(needs.partition), "Partition" },
     { "pn_min_cpus", AS_COUNT16, AT(needs.min_cpus_per_node), "MinCPUsNode" },
     { "pn_min_memory", AS_MEMORY, 0 },
@@ -115,6 +118,8 @@ static lua_Integer number_of(const struct lua_field *field, const struct job_req
         return *(const int64_t *)member;
     case AS_FLAG:
         return *(const bool *)member;
+    case AS_BITS:
+        return *(const uint32_t *)member;
     case AS_CHOICE:
         return *(const enum choice *)member ? *(const enum choice *)member == CHOICE_YES : LUA_NO_VALUE_16;
     case AS_NICE:
@@ -146,6 +151,14 @@ static void set_text(lua_State *lua, const char *name, const char *text)
     lua_setfield(lua, -2, name);
 }
 
+static void set_per_gpu(lua_State *lua, const char *name, uint64_t amount)
+{
+    if (!amount)
+        return;
+    lua_pushfstring(lua, "gres/gpu:%I", (lua_Integer)amount);
+    lua_setfield(lua, -2, name);
+}
+
 void lua_fields_push_request(lua_State *lua, const struct job_request *request)
 {
     lua_newtable(lua);
@@ -161,6 +174,11 @@ void lua_fields_push_request(lua_State *lua, const struct job_request *request)
         }
     }
     set_number(lua, "min_cpus", job_needs_cpu_count(&request->needs));
+    set_number(lua, "max_cpus", LUA_NO_VALUE);
+    set_per_gpu(lua, "cpus_per_tres", request->needs.cpus_per_gpu);
+    set_per_gpu(lua, "mem_per_tres", request->needs.memory_per_gpu_mib);
+    lua_pushboolean(lua, request->details.cron_schedule != NULL);
+    lua_setfield(lua, -2, "cron_job");
 }
 
 void lua_fields_push_partition(lua_State *lua, const struct partition *partition)

@@ -11,6 +11,11 @@
 
 #define TIME_LIMIT_MS 2000
 #define INSTRUCTIONS_PER_CHECK 10000
+#define NOTICE_LENGTH_MAX 8192
+
+/* What only a rule returns. */
+#define CODE_MISSING_SIZE 2008
+#define CODE_MISSING_TIME_LIMIT 8000
 
 struct lua_rules {
     char *path;
@@ -31,6 +36,8 @@ struct invocation {
 void rule_context_cleanup(struct rule_context *context)
 {
     free(context->user_name);
+    free(context->default_account);
+    free(context->default_qos);
     partition_list_cleanup(&context->partitions);
     job_free(context->job);
     buffer_cleanup(&context->notice);
@@ -73,7 +80,7 @@ static int log_formatted(lua_State *lua)
     struct rule_context *context = rules_of(lua)->context;
     if (level >= 0) {
         log_message((enum log_level)level, "job_submit.lua: ", "%s", lua_tostring(lua, -1));
-    } else if (context && context->notice.length < ERROR_TEXT_SIZE) {
+    } else if (context && context->notice.length < NOTICE_LENGTH_MAX) {
         buffer_separate(&context->notice, "\n");
         buffer_add(&context->notice, lua_tostring(lua, -1));
     }
@@ -108,6 +115,16 @@ static void define_slurm_table(lua_State *lua)
                       { "JOB_SHARED_NONE", 0 },
                       { "JOB_SHARED_OK", 1 },
                       { "JOB_SHARED_USER", 2 },
+                      { "MAIL_JOB_BEGIN", MAIL_BEGIN },
+                      { "MAIL_JOB_END", MAIL_END },
+                      { "MAIL_JOB_FAIL", MAIL_FAIL },
+                      { "MAIL_JOB_REQUEUE", MAIL_REQUEUE },
+                      { "MAIL_JOB_TIME100", MAIL_TIME_LIMIT },
+                      { "MAIL_JOB_TIME90", MAIL_TIME_LIMIT_90 },
+                      { "MAIL_JOB_TIME80", MAIL_TIME_LIMIT_80 },
+                      { "MAIL_JOB_TIME50", MAIL_TIME_LIMIT_50 },
+                      { "MAIL_ARRAY_TASKS", MAIL_ARRAY_TASKS },
+                      { "MAIL_INVALID_DEPEND", MAIL_INVALID_DEPENDENCY },
                       { "ESLURM_ACCESS_DENIED", ERROR_ACCESS_DENIED },
                       { "ESLURM_ACCOUNTING_POLICY", ERROR_ACCOUNTING_POLICY },
                       { "ESLURM_BAD_TASK_COUNT", ERROR_BAD_TASK_COUNT },
@@ -121,8 +138,8 @@ static void define_slurm_table(lua_State *lua)
                       { "ESLURM_INVALID_QOS", ERROR_INVALID_QOS },
                       { "ESLURM_INVALID_TASK_MEMORY", ERROR_INVALID_MEMORY },
                       { "ESLURM_INVALID_TIME_LIMIT", ERROR_INVALID_TIME_LIMIT },
-                      { "ESLURM_JOB_MISSING_SIZE_SPECIFICATION", ERROR_BAD_TASK_COUNT },
-                      { "ESLURM_MISSING_TIME_LIMIT", ERROR_INVALID_TIME_LIMIT },
+                      { "ESLURM_JOB_MISSING_SIZE_SPECIFICATION", CODE_MISSING_SIZE },
+                      { "ESLURM_MISSING_TIME_LIMIT", CODE_MISSING_TIME_LIMIT },
                       { "ESLURM_NOT_SUPPORTED", ERROR_NOT_SUPPORTED } };
     lua_newtable(lua);
     for (size_t index = 0; index < LENGTH_OF(loggers); index++) {
@@ -248,6 +265,12 @@ static int invoke_submit(lua_State *lua)
     lua_setfield(lua, AFTER, "script");
     lua_pushinteger(lua, submission->components.count > 1 ? invocation->component : LUA_NO_VALUE);
     lua_setfield(lua, AFTER, "het_job_offset");
+    lua_pushinteger(lua, submission->immediate);
+    lua_setfield(lua, AFTER, "immediate");
+    lua_pushstring(lua, context->default_account);
+    lua_setfield(lua, AFTER, "default_account");
+    lua_pushstring(lua, context->default_qos);
+    lua_setfield(lua, AFTER, "default_qos");
 
     lua_getglobal(lua, "slurm_job_submit");
     lua_pushvalue(lua, AFTER);
@@ -293,6 +316,17 @@ static int invoke_modify(lua_State *lua)
     return 1;
 }
 
+static int refuse(lua_Integer code, struct error *err)
+{
+    static const char hint[] = "A rule of this site refused it.";
+    if (code == CODE_MISSING_TIME_LIMIT)
+        return error_set(err, ERROR_INVALID_TIME_LIMIT, hint, MISSING_TIME_LIMIT_MESSAGE);
+    if (code == CODE_MISSING_SIZE)
+        return error_set(err, ERROR_BAD_TASK_COUNT, hint, "Job size specification needs to be provided");
+    bool known = code >= ERROR_INVALID_PARTITION && code < ERROR_TIMEOUT && code != ERROR_STANDBY;
+    return error_refuse(err, known ? (enum error_code)code : ERROR_UNSPECIFIED, hint);
+}
+
 static int run(struct lua_rules *rules, lua_CFunction invoke, struct invocation *invocation,
                struct rule_context *context, struct error *err)
 {
@@ -308,10 +342,7 @@ static int run(struct lua_rules *rules, lua_CFunction invoke, struct invocation 
         result =
             error_refuse(err, ERROR_UNSPECIFIED, "The site's job_submit.lua failed; the controller's log says how.");
     } else if (lua_tointeger(lua, -1) != 0) {
-        lua_Integer code = lua_tointeger(lua, -1);
-        bool known = code >= ERROR_INVALID_PARTITION && code < ERROR_TIMEOUT && code != ERROR_STANDBY;
-        result =
-            error_refuse(err, known ? (enum error_code)code : ERROR_UNSPECIFIED, "A rule of this site refused it.");
+        result = refuse(lua_tointeger(lua, -1), err);
     }
     lua_settop(lua, 0);
     rules->context = NULL;

@@ -5,13 +5,16 @@
 #include "common/model/partition.h"
 #include "common/wire/job_messages.h"
 
+#define MISSING_TIME_LIMIT_MESSAGE "Time limit specification required, but not provided"
+
 /* Copies of what a rule may look at, as it runs outside the core. */
 struct rule_context {
     uint32_t uid, gid;
     char *user_name;
-    struct vector partitions; /* of struct partition: those that the user may use */
-    struct job *job;          /* the one being changed, or NULL */
-    struct buffer notice;     /* what slurm.log_user() has said */
+    char *default_account, *default_qos; /* NULL without accounting */
+    struct vector partitions;            /* of struct partition: those that the user may use */
+    struct job *job;                     /* the one being changed, or NULL */
+    struct buffer notice;                /* what slurm.log_user() has said */
 };
 
 void rule_context_cleanup(struct rule_context *context);

@@ -79,8 +79,7 @@ static int review_submission(const struct submit_rules *rules, struct submit_req
             offer_all_partitions(&request->needs, &context->partitions);
         if (rules->require_time_limit &&
             (!request->needs.time_limit_minutes || request->needs.time_limit_minutes == UNLIMITED))
-            return error_set(err, ERROR_INVALID_TIME_LIMIT, "Give one with --time.",
-                             "Time limit specification required, but not provided");
+            return error_set(err, ERROR_INVALID_TIME_LIMIT, "Give one with --time.", MISSING_TIME_LIMIT_MESSAGE);
     }
     string_replace(&submission->notice, context->notice.data);
     return 0;
@@ -149,6 +148,8 @@ bool submit_rules_take(struct submit_rules *rules, struct peer *peer, const stru
     review->context.gid = peer->caller.user->gid;
     review->context.user_name = string_copy(peer->caller.user->name);
     review->context.partitions = controller_copy_partitions(core, peer->caller.user);
+    controller_copy_defaults(peer->server->core, peer->caller.user, &review->context.default_account,
+                             &review->context.default_qos);
     if (action)
         review->context.job = controller_copy_job(core, &action->filter);
     rules->references++;
