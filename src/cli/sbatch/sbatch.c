@@ -1,5 +1,6 @@
 /* sbatch: submits a script as a job. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/job_options/job_context.h"
 #include "cli/sbatch/script.h"
@@ -7,6 +8,7 @@
 #include "common/base/base.h"
 #include "common/base/environment.h"
 #include "common/base/file.h"
+#include "common/base/path_search.h"
 #include "common/net/job_client.h"
 #include "common/text/date.h"
 #include "common/text/number.h"
@@ -49,6 +51,7 @@ struct submission {
     char **argv;
     struct numbers starts; /* in argv, the word before each component's flags */
     int first_operand;
+    char *found_path; /* of a script that is not here, but on PATH */
     struct script script;
     struct vector components; /* of struct sbatch_options */
 };
@@ -61,6 +64,7 @@ static void submission_cleanup(struct submission *submission)
     }
     vector_cleanup(&submission->components);
     numbers_cleanup(&submission->starts);
+    free(submission->found_path);
     script_cleanup(&submission->script);
 }
 
@@ -95,9 +99,11 @@ static int read_script(struct submission *submission, struct error *err)
     if (wrapped && path)
         return error_set(err, ERROR_UNSPECIFIED, "Quote the whole command after --wrap.",
                          "Script arguments not permitted with --wrap option");
+    if (path && access(path, F_OK) < 0)
+        submission->found_path = path_search(getenv("PATH"), path, R_OK);
     if (wrapped)
         script_wrap(&submission->script, wrapped);
-    else if (script_read(&submission->script, path, err) < 0)
+    else if (script_read(&submission->script, string_or(submission->found_path, path), err) < 0)
         return -1;
     return script_find_directives(&submission->script, !early.ignore_pbs, err);
 }
@@ -112,7 +118,7 @@ static void name_job(const struct submission *submission, struct job_details *de
                                                                                       : "sbatch");
     if (path) {
         AUTO(memory) char *here = realpath(".", NULL);
-        details->command = path_join(string_or(here, "."), path);
+        details->command = path_join(string_or(here, "."), string_or(submission->found_path, path));
     }
 }
 

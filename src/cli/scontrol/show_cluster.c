@@ -1,4 +1,5 @@
 /* scontrol show node, show partition, show config and their like. */
+#include <ctype.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -9,6 +10,15 @@
 #include "common/text/date.h"
 #include "common/text/hostlist.h"
 #include "common/view/node_cells.h"
+
+static void add_owner(struct buffer *out, const struct row *row)
+{
+    const char *owner = row_node(row)->owner;
+    uint32_t uid = 0;
+    buffer_add(out, string_or(owner, ""));
+    if (owner && identity_parse_user(owner, &uid, NULL, NULL) == 0)
+        buffer_format(out, "(%u)", uid);
+}
 
 static void add_load(struct buffer *out, const struct row *row)
 {
@@ -70,7 +80,7 @@ static const struct record_item node_tail[] = {
     { "ThreadsPerCore", { OF_NODE(definition.threads_per_core) } },
     { "TmpDisk", { OF_NODE(definition.tmp_disk_mib) } },
     { "Weight", { OF_NODE(definition.weight) } },
-    { "Owner", { OF_NODE(owner), .absent = "N/A" } },
+    { "Owner", { .text = add_owner, .absent = "N/A" } },
     { "MCS_label", { .absent = "N/A" } },
     { "\nNextState", { OF_NODE(state_after_reboot) } },
     { "\nPartitions", { .text = node_cell_partitions } },
@@ -324,6 +334,21 @@ int show_partitions(struct console *console, struct words words)
     return !found && words.count;
 }
 
+/* In the form that scripts look for. */
+static void add_setting(struct buffer *out, const struct setting *setting)
+{
+    AUTO(memory) char *value = string_copy(string_or(setting->value, "(null)"));
+    uint32_t uid = 0;
+    if (*value != '(' &&
+        list_text_contains("EnforcePartLimits,PreemptMode,PriorityFlags,SelectTypeParameters", setting->key))
+        for (char *letter = value; *letter; letter++)
+            *letter = (char)toupper((unsigned char)*letter);
+    buffer_format(out, "%-23s = %s", setting->key, value);
+    if (list_text_contains("SlurmUser,SlurmdUser", setting->key) && identity_parse_user(value, &uid, NULL, NULL) == 0)
+        buffer_format(out, "(%u)", uid);
+    buffer_add_char(out, '\n');
+}
+
 int show_configuration(struct console *console, struct words words)
 {
     struct error err = { 0 };
@@ -336,7 +361,7 @@ int show_configuration(struct console *console, struct words words)
     buffer_add_char(&out, '\n');
     VECTOR_EACH (const struct setting, setting, &view.settings)
         if (!words.count || string_equal_fold(setting->key, words.items[0]))
-            buffer_format(&out, "%-23s = %s\n", setting->key, string_or(setting->value, "(null)"));
+            add_setting(&out, setting);
     buffer_add_char(&out, '\n');
     output_flush(&out);
     print_controller_states(console, &(uint32_t){ 0 });

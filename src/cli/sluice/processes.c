@@ -11,6 +11,7 @@
 #include "common/base/base.h"
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/base/path_search.h"
 
 #define OUTPUT_SIZE_MAX (16 << 20)
 #define COMPLAINT_LENGTH_MAX 400
@@ -76,13 +77,7 @@ int process_run_own(const char *const *arguments, struct buffer *output, struct 
 char *process_find_munged(void)
 {
     AUTO(memory) char *search = string_format("%s:/usr/sbin:/usr/local/sbin:/sbin", string_or(getenv("PATH"), ""));
-    AUTO(strings) struct vector directories = strings_split(search, ":");
-    VECTOR_EACH (const char, directory, &directories) {
-        AUTO(memory) char *path = path_join(directory, "munged");
-        if (access(path, X_OK) == 0)
-            return STEAL(path);
-    }
-    return NULL;
+    return path_search(search, "munged", X_OK);
 }
 
 int process_start_munged(const char *key_path, const char *run_directory, struct error *err)

@@ -8,6 +8,7 @@
 #include "common/base/base.h"
 #include "common/base/environment.h"
 #include "common/base/file.h"
+#include "common/base/path_search.h"
 #include "common/model/job_environment.h"
 #include "common/text/hostlist.h"
 #include "common/text/number.h"
@@ -29,13 +30,8 @@ void component_list_cleanup(struct vector *components)
 /* The program as our own PATH finds it, or as it was named. */
 static char *find_program(const char *name)
 {
-    AUTO(strings) struct vector directories = strings_split(strchr(name, '/') ? NULL : getenv("PATH"), ":");
-    VECTOR_EACH (const char, directory, &directories) {
-        AUTO(memory) char *path = path_join(directory, name);
-        if (access(path, X_OK) == 0)
-            return STEAL(path);
-    }
-    return string_copy(name);
+    char *path = path_search(getenv("PATH"), name, X_OK);
+    return path ? path : string_copy(name);
 }
 
 static int parse_programs(const struct component *component, uint32_t task_count, struct vector *programs,

@@ -104,6 +104,8 @@ static int admit(struct controller *controller, const struct caller *caller, str
         return error_refuse(err, ERROR_INVALID_TIME_LIMIT,
                             "The job could not end by its deadline even if it started at once.");
 
+    if (!request->details.requeue && !controller->configuration->job_requeue)
+        request->details.requeue = CHOICE_NO;
     job->submit_time = controller->now;
     job->begin_time = request->begin_time;
     job->hold = request->hold ? HOLD_USER : HOLD_NONE;

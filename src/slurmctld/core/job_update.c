@@ -344,6 +344,8 @@ static int apply_setting(struct draft *draft, const struct setting *setting, str
         return error_set(err, ERROR_INVALID, NULL, "%s takes a new value, not a change with += or -=", name);
     if (key->operator_only && !draft->by_operator)
         return error_refuse(err, ERROR_ACCESS_DENIED, "Only an operator may change %s.", name);
+    if (key->set == set_node_range && job_active(draft->job))
+        return error_refuse(err, ERROR_NOT_SUPPORTED, "A job keeps the nodes that it started with.");
     if (!key->after_start && draft->job->state != JOB_PENDING)
         return error_refuse(err, ERROR_JOB_PENDING_ONLY, "%s can be changed only while the job waits.", name);
     return key->set(draft, (char *)draft + key->offset, value, err);
