@@ -21,7 +21,8 @@ static int raise_term(void *context, struct sql *sql, struct error *err)
     struct server *server = context;
     if (read_term(sql, &server->term, err) < 0 || sql_run(sql, "DELETE FROM terms", SQL_NO_VALUES, err) < 0)
         return -1;
-    return sql_run(sql, "INSERT INTO terms (term) VALUES (?)", SQL_VALUES(sql_number(++server->term)), err);
+    server->term++;
+    return sql_run(sql, "INSERT INTO terms (term) VALUES (?)", SQL_VALUES(sql_number(server->term)), err);
 }
 
 static int check_term(void *context, struct sql *sql, struct error *err)

@@ -39,13 +39,13 @@ sed -i 's/^NodeName=gpu/AutoDetect=off\n&/' /run/rig/etc/gres.conf
 daemon stop gpu-01
 SLUICE_SYSTEM_ROOT=$PWD/system LD_LIBRARY_PATH=$PWD daemon start gpu-01
 
-sbatch -Q -W -w gpu-01 --gres=gpu:1 --wrap "srun sh -c 'echo \$\$ >new; mv new pid; until [ -e done ]; do sleep 0.1; done; sleep 1'" &
+sbatch -Q -W -w gpu-01 --gres=gpu:1 --wrap "srun sh -c 'echo \$\$ >new; mv new pid; until [ -e finish ]; do sleep 0.1; done; sleep 1'" &
 await pid ls pid
 counter 0 400000000 # it has started again from 0
 counter 0:0 990000000
 counter 0:1 950000000
 await 550 sstat -nP -j 1.0 -o ConsumedEnergyRaw && echo "sstat has the package and its memory, not the cores again"
-touch done
+touch finish
 wait
 sacct -nP -j 1 -o JobID,ConsumedEnergyRaw
 sreport -nP -t seconds user top Start=now-1days End=now Format=Login,Energy
