@@ -10,8 +10,10 @@ time_t time(time_t *unused)
 }
 C
 gcc -shared -fPIC -o late.so late.c
-LD_PRELOAD=$PWD/late.so ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 sluice doctor |
-    finding 'clock of (the controller|cpu-01)' | sed -E 's/[0-9]+ s /N s /'
+# A probe that a busy machine answers too late is only a warning, so ask until both clocks were read.
+await 2 sh -c 'LD_PRELOAD=$PWD/late.so ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 sluice doctor >report
+    grep -cE "clock of (the controller|cpu-01)" report'
+finding 'clock of (the controller|cpu-01)' <report | sed -E 's/[0-9]+ s /N s /'
 
 echo "-- on a node whose cgroups lack a controller, and whose spool is a file"
 sed -e 's|^TaskPlugin=.*|TaskPlugin=task/cgroup|' -e "s|^SlurmdSpoolDir=.*|SlurmdSpoolDir=$PWD/late.c|" "$SLURM_CONF" >node.conf
@@ -24,8 +26,8 @@ daemon stop gpu-02
 daemon start gpu-02
 await gpu-02 sinfo -hR -o %N
 daemon stop cpu-02
-await 1 sh -c 'sluice doctor | grep -cE "slurmd on cpu-02|does not hear from: cpu-02"'
-sluice doctor | finding 'GPUs'
+await 1 sh -c 'sluice doctor >report; grep -cE "slurmd on cpu-02|does not hear from: cpu-02" report'
+finding GPUs <report
 daemon stop munged
 sluice doctor | finding 'MUNGE|munged' | cut -c1-40
 
