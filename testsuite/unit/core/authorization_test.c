@@ -15,7 +15,7 @@ static const struct {
     const char *names;
 } rules[] = {
     { ANYONE, "cluster_query,configuration_query,event_wait,job_explain,job_query,job_submit,license_query,receipt,"
-              "priority_query,reservation_query,shares_query,topology_query" },
+              "priority_query,reservation_query,rights_query,shares_query,topology_query" },
     { ANYONE, "trigger_clear,trigger_query" }, /* they reach only the caller's own */
     { MANAGERS, "job_action,job_release,job_script,job_wait,step_wait" },
     { BY(OWNER), "step_create" },
