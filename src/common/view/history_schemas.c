@@ -218,6 +218,13 @@ static int64_t requested_memory(const struct row *row)
     return (int64_t)(tres_count(requested, "mem") / MAX(tres_count(requested, "node"), 1));
 }
 
+/* Capped as a live job's is. */
+static int64_t shown_priority(const struct row *row)
+{
+    static const struct cell priority = { OF_RECORD(priority) };
+    return MIN(cell_number(&priority, row), INT32_MAX);
+}
+
 /* clang-format off */
 static const struct member job_record_members[] = {
     { "job_id", MEMBER_NUMBER, { OF_RECORD(job_id) } },
@@ -249,7 +256,7 @@ static const struct member job_record_members[] = {
     { "licenses", MEMBER_TEXT, { OF_RECORD(licenses) } },
     { "nodes", MEMBER_TEXT, { OF_RECORD(node_list), .absent = "None assigned" } },
     { "partition", MEMBER_TEXT, { OF_RECORD(partition) } },
-    { "priority", MEMBER_WRAPPED, { OF_RECORD(priority) } },
+    { "priority", MEMBER_WRAPPED, { .number = shown_priority } },
     { "qos", MEMBER_TEXT, { OF_RECORD(qos) } },
     { "required/CPUs", MEMBER_NUMBER, { .number = requested_cpus } },
     { "required/memory_per_cpu", MEMBER_WRAPPED },

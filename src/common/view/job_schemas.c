@@ -187,6 +187,13 @@ static void add_flags(struct buffer *out, const struct row *row)
     }
 }
 
+/* The public document makes it a signed 32-bit number, and typed clients refuse a whole answer over one that is more.
+ */
+static int64_t shown_priority(const struct row *row)
+{
+    return MIN(row_job(row)->priority, INT32_MAX);
+}
+
 /* clang-format off */
 static const struct member job_members[] = {
     { "account", MEMBER_TEXT, { OF_NEEDS(account) } },
@@ -262,7 +269,7 @@ static const struct member job_members[] = {
     { "pre_sus_time", MEMBER_WRAPPED, { .number = job_cell_time_before_suspension } },
     { "preempt_time", MEMBER_WRAPPED, { OF_JOB(preempt_time) } },
     { "prefer", MEMBER_TEXT, { OF_NEEDS(preferred_features) } },
-    { "priority", MEMBER_WRAPPED, { OF_JOB(priority) } },
+    { "priority", MEMBER_WRAPPED, { .number = shown_priority } },
     { "qos", MEMBER_TEXT, { OF_NEEDS(qos) } },
     { "reboot", MEMBER_TRUTH, { OF_DETAILS(reboot) } },
     { "requeue", MEMBER_TRUTH, { .number = job_cell_may_requeue } },

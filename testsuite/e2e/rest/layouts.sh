@@ -28,10 +28,13 @@ def mend(item):
         item["required"] = [name for name in item["required"] if "/" not in name]
     return item
 
+formats = jsonschema.FormatChecker([])
+formats.checks("int32")(lambda value: not isinstance(value, int) or -2**31 <= value < 2**31)
+
 def validate(document, template, answer):
     paths = {path.rstrip("/"): item for path, item in document["paths"].items()}
     schema = paths[template]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
-    jsonschema.Draft4Validator({"allOf": [schema], "components": document["components"]}).validate(answer)
+    jsonschema.Draft4Validator({"allOf": [schema], "components": document["components"]}, format_checker=formats).validate(answer)
 
 call("/slurmdb/v0.0.45/accounts", {"accounts": [{"name": "vision", "description": "cameras"}]})
 call("/slurmdb/v0.0.45/qos", {"qos": [{"name": "high", "priority": {"set": True, "number": 9}}]})
