@@ -300,6 +300,7 @@ void core_raise_step_event(struct controller *controller, struct job *job, struc
 
 void core_raise_node_changed(struct controller *controller, struct node_entry *node)
 {
+    node->usage.known = false;
     if (controller->begun)
         TELL_MODULES(node_changed, controller, node);
 }

@@ -266,7 +266,7 @@ static void add_node_metrics(struct controller *controller, uint32_t pages, stru
                   partition_states = { "partition_", "partition", state_figures },
                   partition_sizes = { "partition_nodes_", "partition", size_figures };
     values_for(&states, "");
-    VECTOR_EACH (const struct node_entry, entry, &controller->nodes) {
+    VECTOR_EACH (struct node_entry, entry, &controller->nodes) {
         if (entry->node.state == NODE_FUTURE)
             continue;
         AUTO(node_view) struct node node = node_view(controller, entry);

@@ -207,12 +207,19 @@ struct node_entry *node_add(struct controller *controller, const struct node_def
     return node;
 }
 
+static void node_usage_cleanup(struct node_usage *usage)
+{
+    gres_list_cleanup(&usage->gres);
+    free(usage->owner);
+}
+
 static void free_node(struct controller *controller, struct node_entry *node)
 {
     timer_cancel(controller, &node->timer);
     VECTOR_EACH (struct holding, holding, &node->holdings)
         free(holding);
     vector_cleanup(&node->holdings);
+    node_usage_cleanup(&node->usage);
     step_presence_list_cleanup(&node->strays);
     node_free(&node->node);
 }
@@ -243,6 +250,7 @@ static void put_in_order(struct controller *controller)
     VECTOR_EACH (struct node_entry, node, &controller->nodes) {
         node->position = position++;
         node_derive_pools(&node->node);
+        node->usage.known = false;
     }
 }
 
@@ -402,26 +410,39 @@ const struct module nodes_module = {
 
 /* Replies */
 
-struct node node_view(struct controller *controller, const struct node_entry *node)
+static void add_up_usage(struct node_entry *node)
 {
-    struct node view = node->node;
-    VECTOR_EACH (const struct gres, pool, &view.pools)
-        gres_entry(&view.allocated_gres, pool->name, pool->type);
+    struct node_usage *usage = &node->usage;
+    node_usage_cleanup(usage);
+    *usage = (struct node_usage){ .known = true };
+    VECTOR_EACH (const struct gres, pool, &node->node.pools)
+        gres_entry(&usage->gres, pool->name, pool->type);
     VECTOR_EACH (const struct holding, holding, &node->holdings) {
         const struct job *job = holding->job;
-        if (job->completing)
-            view.flags |= NODE_COMPLETING;
+        usage->completing |= job->completing;
         if (job->state == JOB_RUNNING)
-            view.allocated_cpus = MIN(view.allocated_cpus + holding->grant->cpu_count, view.definition.cpus);
+            usage->cpus += holding->grant->cpu_count;
         if (job->needs->sharing == SHARING_EXCLUSIVE_USER)
-            view.owner = job->needs->user_name;
-        view.allocated_memory_mib += holding->grant->memory_mib;
+            string_replace(&usage->owner, job->needs->user_name);
+        usage->memory_mib += holding->grant->memory_mib;
         VECTOR_EACH (const struct gres, held, &holding->grant->gres) {
-            struct gres *used = gres_entry(&view.allocated_gres, held->name, held->type);
+            struct gres *used = gres_entry(&usage->gres, held->name, held->type);
             used->count += held->not_consumed ? 0 : held->count;
             bitset_unite(&used->devices, &held->devices);
         }
     }
+}
+
+struct node node_view(struct controller *controller, struct node_entry *node)
+{
+    if (!node->usage.known)
+        add_up_usage(node);
+    struct node view = node->node;
+    view.flags |= node->usage.completing ? NODE_COMPLETING : 0;
+    view.allocated_cpus = MIN(node->usage.cpus, view.definition.cpus);
+    view.allocated_memory_mib = node->usage.memory_mib;
+    view.allocated_gres = node->usage.gres;
+    view.owner = node->usage.owner;
     VECTOR_EACH (const struct partition, partition, &controller->partitions)
         if (bitset_has(&partition->members, node->position))
             vector_add(&view.partitions, partition->name);
@@ -431,6 +452,5 @@ struct node node_view(struct controller *controller, const struct node_entry *no
 
 void node_view_cleanup(struct node *view)
 {
-    gres_list_cleanup(&view->allocated_gres);
     vector_cleanup(&view->partitions);
 }

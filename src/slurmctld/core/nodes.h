@@ -10,10 +10,21 @@ struct holding {
     uint32_t node_index; /* within the job */
 };
 
+/* The sum of a node's holdings. Adding them up touches each job, so it is kept until the node changes. */
+struct node_usage {
+    bool known;
+    bool completing;
+    uint32_t cpus;
+    uint64_t memory_mib;
+    struct vector gres;
+    char *owner;
+};
+
 struct node_entry {
     struct node node;
     uint32_t position;      /* in controller->nodes */
     struct vector holdings; /* of struct holding */
+    struct node_usage usage;
 
     uint64_t peer; /* its slurmd's link, or 0 */
     int64_t last_heard_ms;
@@ -65,5 +76,5 @@ void nodes_layout_changed(struct controller *controller);
 void nodes_note_layout_change(struct controller *controller);
 
 /* A shallow copy with the fields that replies have. Free it with node_view_cleanup(). */
-struct node node_view(struct controller *controller, const struct node_entry *node);
+struct node node_view(struct controller *controller, struct node_entry *node);
 void node_view_cleanup(struct node *view);
