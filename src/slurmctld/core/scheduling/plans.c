@@ -9,6 +9,7 @@
 #define ESTIMATES_EFFORT_MAX (50 * EFFORT_PER_MS)
 #define EFFORT_OF_PLAN 40
 #define HET_ROUNDS_MAX 16
+#define NODES_FOR_PROMPT_ESTIMATES 2000 /* with more, a single one takes longer than a query may */
 
 /* A job that stands behind a planned one in its line, and so has a turn of its own. */
 struct follower {
@@ -412,6 +413,7 @@ void plans_request_estimates(struct controller *controller)
     plans_refresh(controller);
     if (had_plans && !planner->binding_count)
         scheduler_want_pass(controller->scheduler); /* the new plans may leave room that the old ones did not */
-    if (planner->making != CLAIM_HELD)
+    planner->estimates_wanted = planner->making != CLAIM_HELD;
+    if (planner->estimates_wanted && controller->nodes.count <= NODES_FOR_PROMPT_ESTIMATES)
         plans_work(controller);
 }

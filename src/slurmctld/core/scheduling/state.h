@@ -8,7 +8,7 @@
 
 /* The scheduler has no clock, so it measures its work in looks at a machine, of which about this many take 1 ms. */
 #define EFFORT_PER_MS UINT64_C(20000)
-#define EFFORT_PER_SLICE (2 * EFFORT_PER_MS)
+#define EFFORT_PER_SLICE EFFORT_PER_MS
 /* Work that only freshens what is still usable is held to a tenth of the time. */
 #define EFFORT_PER_MS_OF_REST (EFFORT_PER_MS / 10)
 
