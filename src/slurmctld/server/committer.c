@@ -183,6 +183,7 @@ static void on_turn(uv_prepare_t *turn)
         committer->drained(server, committer->drained_context);
         return;
     }
+    bool nodes_wait = inbox_work(&server->inbox);
     if (!committer->drained) {
         int64_t started_us = clock_read_us(CLOCK_MONOTONIC);
         next_ms = controller_advance(server->core, now_ms);
@@ -191,7 +192,7 @@ static void on_turn(uv_prepare_t *turn)
     if (!committer->in_flight)
         send_off(committer);
 
-    if (next_ms <= now_ms && !(committer->drained && committer->in_flight)) {
+    if ((nodes_wait || next_ms <= now_ms) && !(committer->drained && committer->in_flight)) {
         uv_idle_start(&committer->hurry, keep_turning);
     } else {
         uv_idle_stop(&committer->hurry);

@@ -48,6 +48,7 @@ void peer_answered(struct peer *peer)
 void peer_drop(struct peer *peer)
 {
     struct server *server = peer->server;
+    inbox_flush(peer);
     map_remove(&server->peers, peer->caller.peer);
     link_close(peer->link);
     users_detach(peer);
@@ -107,7 +108,7 @@ static void on_message(void *context, struct link *link, const struct message *m
     uint64_t number = peer->caller.peer;
     users_charge(peer);
     if (!host_take_request(peer, message) && !submit_rules_take(server->submit_rules, peer, message))
-        peer_pass_to_core(peer, message);
+        (peer->caller.role == ROLE_NODE && server->core ? inbox_receive : peer_pass_to_core)(peer, message);
     if (peer_find(server, number))
         regulate(peer);
 }

@@ -8,6 +8,7 @@
 #include "common/net/gate.h"
 #include "common/net/http.h"
 #include "slurmctld/core/controller.h"
+#include "slurmctld/server/inbox.h"
 #include "slurmctld/store/store.h"
 
 /* An authenticated connection. */
@@ -20,6 +21,8 @@ struct peer {
     uint32_t pauses;     /* reasons for which it is not being read */
     bool choked;         /* one of them: it has sent more than it has taken */
     bool flush_due;
+    struct list letters;                   /* what it has waiting in the inbox */
+    struct list_link sender;               /* its place there */
     void (*closed)(struct server *server); /* for a link that the server dialled; may be NULL */
 };
 
@@ -36,6 +39,7 @@ struct server {
 
     struct map peers; /* by their number */
     uint64_t last_peer;
+    struct inbox inbox;
     struct users *users;
     struct traffic *traffic;
 
