@@ -12,11 +12,11 @@
 #include "common/text/command_line.h"
 #include "common/text/hostlist.h"
 #include "common/text/number.h"
+#include "slurmdbd/settings.h"
 
 #define DEFAULT_PORT 6817
 #define NAMED_PORT_SLOTS 600 /* of three ports each, from 16000 up */
 #define KEY_SIZE 128
-#define FILE_SIZE_MAX (1 << 20)
 
 enum {
     OPTION_NAME = OPTION_LONG_ONLY,
@@ -195,6 +195,25 @@ static bool names_controller(const struct configuration *configuration, const ch
     return false;
 }
 
+static int check_database_agreement(const struct plan *plan, struct error *err)
+{
+    AUTO(memory) char *path = path_join(plan->site.configuration_directory, "slurmdbd.conf");
+    if (access(path, R_OK) < 0) /* as in a dry run */
+        return 0;
+    AUTO(dbd_settings) struct dbd_settings *kept = dbd_settings_load(path, err);
+    if (!kept)
+        return -1;
+    const char *remedy = "Edit that file, or leave --mariadb out.", *password = getenv("MYSQL_PWD");
+    if (string_equal_fold(kept->storage_type, "accounting_storage/sqlite"))
+        return error_set(err, ERROR_CONFIG, remedy, "%s exists, and uses SQLite", path);
+    AUTO(memory)
+    char *server = string_format("%s@%s", string_or(kept->storage_user, ""), string_or(kept->storage_host, ""));
+    const char *other = !string_equal(server, option(plan, OPTION_MARIADB)) ? "StorageUser or StorageHost"
+                        : password && !string_equal(password, string_or(kept->storage_password, "")) ? "StoragePass"
+                                                                                                     : NULL;
+    return other ? error_set(err, ERROR_CONFIG, remedy, "%s exists, and has another %s", path, other) : 0;
+}
+
 /* A configuration that exists is kept, so an option that disagrees with it could only be ignored. */
 static int check_agreement(const struct plan *plan, const struct configuration *configuration, struct error *err)
 {
@@ -214,14 +233,7 @@ static int check_agreement(const struct plan *plan, const struct configuration *
     if (other)
         return error_set(err, ERROR_CONFIG, "Edit that file, or leave the option out.", "%s exists, and has another %s",
                          path, other);
-
-    AUTO(memory) char *database_path = path_join(plan->site.configuration_directory, "slurmdbd.conf");
-    AUTO(buffer) struct buffer database = { 0 };
-    if (option(plan, OPTION_MARIADB) && file_read(database_path, FILE_SIZE_MAX, &database, NULL) == 0 &&
-        strstr(buffer_text(&database), "\nStorageType=accounting_storage/sqlite"))
-        return error_set(err, ERROR_CONFIG, "Edit that file, or leave --mariadb out.", "%s exists, and uses SQLite",
-                         database_path);
-    return 0;
+    return option(plan, OPTION_MARIADB) ? check_database_agreement(plan, err) : 0;
 }
 
 static int start_head(struct plan *plan, const struct configuration *configuration, struct error *err)
