@@ -17,6 +17,14 @@ for options in "-D" "-D -s" "-D -s -f no-log.conf" "--systemd"; do
     wait $! || echo "status $?"
 done
 
+echo "-- with neither a log directory nor a spool to write in"
+sed 's|^SlurmdSpoolDir=.*|SlurmdSpoolDir=/run/rig/work/not-yet|' no-log.conf >no-spool.conf
+slurmd -N cpu-01 -D -s -f no-spool.conf 2>/dev/null &
+await 204 curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1:17001/readyz
+where $node_pid
+kill -INT $!
+wait $!
+
 echo "-- ABORT_ON_FATAL"
 ulimit -c 0
 slurmd -f /nonexistent 2>/dev/null
