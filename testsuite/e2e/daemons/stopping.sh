@@ -8,7 +8,8 @@ await RUNNING squeue -h -o %T
 echo "-- the working directory"
 daemon stop cpu-01
 grep -v '^SlurmdLogFile' "$SLURM_CONF" >no-log.conf
-for options in "-D" "-D -s" "-D -s -f no-log.conf" "--systemd"; do
+sed 's|^SlurmdSpoolDir=.*|SlurmdSpoolDir=/run/rig/work/not-yet|' no-log.conf >no-spool.conf
+for options in "-D" "-D -s" "-D -s -f no-log.conf" "--systemd" "-D -s -f no-spool.conf"; do
     # shellcheck disable=SC2086
     slurmd -N cpu-01 $options 2>/dev/null &
     await 204 curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1:17001/readyz
@@ -16,14 +17,6 @@ for options in "-D" "-D -s" "-D -s -f no-log.conf" "--systemd"; do
     kill -INT $!
     wait $! || echo "status $?"
 done
-
-echo "-- with neither a log directory nor a spool to write in"
-sed 's|^SlurmdSpoolDir=.*|SlurmdSpoolDir=/run/rig/work/not-yet|' no-log.conf >no-spool.conf
-slurmd -N cpu-01 -D -s -f no-spool.conf 2>/dev/null &
-await 204 curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1:17001/readyz
-where $node_pid
-kill -INT $!
-wait $!
 
 echo "-- ABORT_ON_FATAL"
 ulimit -c 0
