@@ -6,6 +6,8 @@ sed -i 's/gpu:rtx4070ti:4/&0/' "$SLURM_CONF"
 sed -i 's/\[0-3\]/[0-39]/' /run/rig/etc/gres.conf
 for daemon in slurmctld gpu-01 gpu-02; do daemon start $daemon; done
 await idle sinfo -h -o %T
+srun -Q -N4 true # after a restart, a node shows as idle before it has connected again
+await "" squeue -h
 sacctmgr -iQ modify qos normal set MaxJobsPerUser=4 MaxTRESPerUser=gres/gpu=64 MaxWall=48:00:00
 sacctmgr -iQ add qos preemptible
 sacctmgr -iQ add qos high Priority=100 Preempt=preemptible
