@@ -54,7 +54,10 @@ bool string_equal(const char *left, const char *right)
 
 bool string_equal_fold(const char *left, const char *right)
 {
-    return strcasecmp(left ? left : "", right ? right : "") == 0;
+    left = left ? left : "";
+    right = right ? right : "";
+    /* Most comparisons are of names in a list, and the first letter settles them. */
+    return ((*left ^ *right) & ~('a' - 'A')) == 0 && strcasecmp(left, right) == 0;
 }
 
 const char *string_after(const char *text, const char *prefix)

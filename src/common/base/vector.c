@@ -65,7 +65,10 @@ static int compare_slots(const void *left, const void *right, void *context)
 void vector_sort(struct vector *vector, int (*compare)(const void *left, const void *right))
 {
     struct ordering ordering = { compare };
-    if (vector->count > 1)
+    uint32_t ordered = 1;
+    while (ordered < vector->count && compare(vector->items[ordered - 1], vector->items[ordered]) <= 0)
+        ordered++;
+    if (ordered < vector->count)
         qsort_r(vector->items, vector->count, sizeof(void *), compare_slots, &ordering);
 }
 

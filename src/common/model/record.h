@@ -12,6 +12,8 @@
 #include "common/base/digest.h"
 #include "common/base/vector.h"
 
+#define RECORD_FIELDS_MAX 256
+
 enum field_kind {
     FIELD_BOOL,
     FIELD_U32, /* enums too */
@@ -79,7 +81,8 @@ struct record_type {
 /* In the source file: defines owner_type from the array owner_fields. */
 #define DEFINE_RECORD(owner, ...) \
     const struct record_type owner##_type = \
-        { #owner, sizeof(struct owner), owner##_fields, LENGTH_OF(owner##_fields), __VA_ARGS__ }
+        { #owner, sizeof(struct owner), owner##_fields, LENGTH_OF(owner##_fields), __VA_ARGS__ }; \
+    _Static_assert(LENGTH_OF(owner##_fields) <= RECORD_FIELDS_MAX, "too many fields")
 
 /* In the header: declares owner_type, and defines owner_copy(), owner_free() and owner_clear(), with AUTO(owner) for a
  * pointer, AUTO(owner_value) for a struct and AUTO(owner_list) for a vector of them. */
@@ -109,17 +112,14 @@ static inline void *field_member(const struct field *field, const void *record)
     return (char *)record + field->offset;
 }
 
-/* Whether the member is certainly empty, as most are. A buffer or a list begins with the pointer to its contents. */
-static inline bool field_is_zero(const struct field *field, const void *record)
-{
-    const void *member = field_member(field, record);
-    if (field->kind == FIELD_U32 || field->kind == FIELD_I32)
-        return !*(const uint32_t *)member;
-    if (field->kind == FIELD_BOOL)
-        return !*(const bool *)member;
-    if (field->kind <= FIELD_DOUBLE)
-        return !*(const uint64_t *)member;
-    return field->kind != FIELD_DIGEST && field->kind != FIELD_RECORD_EMBEDDED && !*(void *const *)member;
-}
+/* The rows of a table that may have a value in one record. Most members are empty, and a test for each, which the
+ * processor cannot predict, would cost more than all else that is done with a record. */
+struct filled_fields {
+    size_t count;
+    uint8_t rows[RECORD_FIELDS_MAX];
+};
+
+void record_find_filled(const struct record_type *type, const void *record, uint32_t skipped_traits,
+                        struct filled_fields *ret_filled);
 
 void field_clear(const struct field *field, void *record);

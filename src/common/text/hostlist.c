@@ -168,18 +168,23 @@ char *hostlist_fold(const struct vector *names)
     return buffer_take(&text);
 }
 
+static size_t count_digits(const char *text)
+{
+    size_t count = 0;
+    while (text[count] >= '0' && text[count] <= '9')
+        count++;
+    return count;
+}
+
 int hostlist_compare(const char *left, const char *right)
 {
     while (*left && *right) {
-        size_t left_digits = strspn(left, DIGITS), right_digits = strspn(right, DIGITS);
+        size_t left_digits = count_digits(left), right_digits = count_digits(right);
         if (left_digits && right_digits && left_digits != right_digits)
             return COMPARE(left_digits, right_digits);
-        size_t length = left_digits && right_digits ? left_digits : 1;
-        int order = memcmp(left, right, length);
-        if (order)
-            return order;
-        left += length;
-        right += length;
+        for (size_t length = left_digits && right_digits ? left_digits : 1; length; length--, left++, right++)
+            if (*left != *right)
+                return COMPARE((unsigned char)*left, (unsigned char)*right);
     }
     return COMPARE((unsigned char)*left, (unsigned char)*right);
 }

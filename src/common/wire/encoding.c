@@ -64,7 +64,7 @@ inline bool wire_get_sized(struct wire_reader *in, struct wire_reader *ret_conte
 
 /* Encoding */
 
-static void put_number(struct buffer *out, uint32_t tag, uint64_t number)
+static inline void put_number(struct buffer *out, uint32_t tag, uint64_t number)
 {
     if (!number)
         return;
@@ -191,10 +191,12 @@ static void put_field(struct buffer *out, const struct field *field, const void 
 
 void record_encode(struct buffer *out, const struct record_type *type, const void *record, uint32_t omitted_traits)
 {
-    uint32_t skipped_traits = omitted_traits | type->foreign_traits;
-    for (const struct field *field = type->fields, *end = field + type->field_count; field < end; field++)
-        if (!field_is_zero(field, record) && !(field->traits & skipped_traits))
-            put_field(out, field, field_member(field, record), omitted_traits);
+    struct filled_fields filled;
+    record_find_filled(type, record, omitted_traits | type->foreign_traits, &filled);
+    for (size_t index = 0; index < filled.count; index++) {
+        const struct field *field = &type->fields[filled.rows[index]];
+        put_field(out, field, field_member(field, record), omitted_traits);
+    }
 }
 
 void record_encode_nested(struct buffer *out, uint32_t tag, const struct record_type *type, const void *record,
