@@ -85,6 +85,7 @@ static void on_accepted(void *context, int socket)
     /* When a whole cluster connects at once, accepting faster than MUNGE checks would turn away honest peers. */
     if (worker_backlog(gate->munge) > MIN(MUNGE_BACKLOG_MAX, gate->stranger_limit / 2))
         listener_pause(gate->listener, MUNGE_BREATHER_MS);
+    link_read_now(stranger->link);
 }
 
 struct gate *gate_new(const struct gate_options *options, int socket)
@@ -95,6 +96,7 @@ struct gate *gate_new(const struct gate_options *options, int socket)
     gate->options = *options;
     gate->stranger_limit = (uint32_t)MAX(MIN(descriptors.rlim_cur / 4, STRANGERS_MAX), 1);
     gate->munge = worker_new(options->loop, MUNGE_THREADS);
+    socket_accept_with_data(socket);
     gate->listener = listener_new(options->loop, socket, on_accepted, gate);
     return gate;
 }

@@ -289,7 +289,10 @@ static void finish_step(void *context)
         buffer_cleanup(&link->greeting_in);
         if (!link->failure && link->phase == PHASE_GREETING)
             open_link(link);
-        nudge(link);
+        if (link->options.worker) /* a busy loop's turn is long, and the first message may be here already */
+            advance(link, link->phase == PHASE_OPEN);
+        else
+            nudge(link);
     }
     release(link);
 }
@@ -456,6 +459,11 @@ struct link *link_accept(const struct link_options *options, int socket)
     link->phase = link->sealed ? PHASE_SNIFFING : PHASE_OPEN;
     attach_socket(link, socket);
     return link;
+}
+
+void link_read_now(struct link *link)
+{
+    advance(link, true);
 }
 
 void link_close_when_sent(struct link *link)

@@ -34,6 +34,8 @@ struct link_options {
 struct link *link_connect(const struct link_options *options, const char *host, uint32_t port);
 /* Takes over a connected socket, as the server if there is a handshake. */
 struct link *link_accept(const struct link_options *options, int socket);
+/* Takes what has arrived without waiting for the loop's next turn. Callbacks do come from inside this call. */
+void link_read_now(struct link *link);
 
 /* Drops what is unsent. Accepts NULL. */
 void link_close(struct link *link);

@@ -130,6 +130,11 @@ int socket_listen(const char *host, uint32_t port, struct error *err)
                : listener;
 }
 
+void socket_accept_with_data(int listener)
+{
+    set_option(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, 1);
+}
+
 int socket_accept(int listener)
 {
     return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);

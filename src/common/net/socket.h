@@ -16,6 +16,8 @@ int socket_connect(const char *host, uint32_t port, int timeout_ms, struct error
 
 /* On `host`'s address, or for NULL on all, IPv4 and IPv6. Port 0 picks a free one. Leaves errno set on failure. */
 int socket_listen(const char *host, uint32_t port, struct error *err);
+/* Has the kernel keep each connection back until its first bytes have come, or for a second, which saves a wakeup. */
+void socket_accept_with_data(int listener);
 /* -1 with errno set, which is EAGAIN if no one is waiting. */
 int socket_accept(int listener);
 
