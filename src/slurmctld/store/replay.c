@@ -12,6 +12,7 @@ struct mapping {
 
 struct logged_change {
     struct stored_change change;
+    uint64_t key_head; /* its first bytes, so that sorting seldom has to fetch a key from the file */
     uint32_t order;
     uint32_t mapping;
 };
@@ -110,6 +111,14 @@ static int map_file(struct reading *reading, struct state_file *file, struct err
 
 /* The journal */
 
+static uint64_t head_of(struct wire_reader key)
+{
+    uint64_t head = 0;
+    for (size_t index = 0; index < MIN(wire_left(&key), sizeof head); index++)
+        head = head << 8 | key.cursor[index];
+    return head;
+}
+
 static int take_batch(struct reading *reading, uint32_t index, struct state_frame batch, struct error *err)
 {
     struct replay *replay = reading->replay;
@@ -130,7 +139,7 @@ static int take_batch(struct reading *reading, uint32_t index, struct state_fram
             reading->changes = memory_resize(reading->changes, reading->change_capacity, sizeof *reading->changes);
         }
         reading->changes[reading->change_count] =
-            (struct logged_change){ change, (uint32_t)reading->change_count, index };
+            (struct logged_change){ change, head_of(change.key), (uint32_t)reading->change_count, index };
         reading->change_count++;
     }
     return 0;
@@ -185,10 +194,18 @@ static int read_segment(struct reading *reading, uint32_t index, struct wire_rea
     return 0;
 }
 
+static int compare_keys(const struct logged_change *first, const struct logged_change *second)
+{
+    size_t length = wire_left(&first->change.key);
+    bool heads_tell = first->change.kind == second->change.kind && length == wire_left(&second->change.key) &&
+                      (first->key_head != second->key_head || length <= sizeof first->key_head);
+    return heads_tell ? COMPARE(first->key_head, second->key_head) : change_compare(&first->change, &second->change);
+}
+
 static int compare_logged(const void *left, const void *right)
 {
     const struct logged_change *first = left, *second = right;
-    int order = change_compare(&first->change, &second->change);
+    int order = compare_keys(first, second);
     return order ? order : COMPARE(first->order, second->order);
 }
 
@@ -243,8 +260,7 @@ static int give_logged(struct reading *reading, const struct stored_change *boun
         const struct logged_change *logged = &reading->changes[reading->changes_given];
         if ((order = bound ? change_compare(&logged->change, bound) : -1) > 0)
             break;
-        while (++reading->changes_given < reading->change_count &&
-               change_compare(&logged->change, &logged[1].change) == 0)
+        while (++reading->changes_given < reading->change_count && compare_keys(logged, logged + 1) == 0)
             logged++;
         if (give(reading, &reading->mappings[logged->mapping], &logged->change, err) < 0)
             return -1;
