@@ -263,9 +263,23 @@ static void reconcile_shards(struct machine *machine)
     }
 }
 
+static void note_departures(struct machine *machine)
+{
+    const struct ledger *ledger = &machine->ledger;
+    const struct claim *first = NULL, *last = NULL;
+    CLAIMS_EACH (claim, &ledger->held) {
+        first = first && first->end <= claim->end ? first : claim;
+        last = last && last->end >= claim->end ? last : claim;
+    }
+    machine->departures = (struct departures){ first ? first->end : 0, last ? last->end : 0, ledger->capacity };
+    for (uint32_t part = 0; last && part < ledger->width; part++)
+        machine->departures.beside_last.of[part] = less_or_zero(ledger->capacity.of[part], last->amount.of[part]);
+}
+
 void fleet_settle(struct fleet *fleet, struct machine *machine)
 {
     reconcile_shards(machine);
+    note_departures(machine);
     bool has_room = machine->ledger.free.of[AMOUNT_CPUS] && bitset_has(&fleet->open, machine->position);
     fleet->with_room_count += (uint32_t)has_room - (uint32_t)machine->has_room;
     machine->has_room = has_room;

@@ -26,6 +26,12 @@ struct core_use {
     uint16_t sharers; /* jobs that share it with others, or CORE_EXCLUSIVE */
 };
 
+/* What a search through time can tell of a machine's tenants without going to their claims. */
+struct departures {
+    int64_t first, last;       /* 0 without tenants */
+    struct amount beside_last; /* the most that can be free until the last has gone */
+};
+
 struct machine {
     const struct node *node;
     uint32_t position;
@@ -33,6 +39,7 @@ struct machine {
     char *extra;                    /* as it was when the fleet was built */
     uint32_t pool_kinds[POOLS_MAX]; /* positions in the fleet's `pool_kinds` */
     struct ledger ledger;
+    struct departures departures;
 
     bool has_room; /* it is open, and has a CPU free */
     bool has_tenants;

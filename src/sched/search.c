@@ -10,6 +10,8 @@
 /* Selections that may fail one after another, as with a topology, before later times are tried in growing strides. */
 #define EXACT_ATTEMPTS 32
 #define CLAIMS_PER_LOOK 32 /* that take about as long to add up as a look at a machine without any */
+#define EFFORT_OF_OFFER 3
+#define EFFORT_OF_WATCHING 2
 #define COST_OF_WAKING INT64_MAX
 
 static uint64_t cpus_left_to_partition(const struct search *search, const struct machine *machine)
@@ -67,7 +69,9 @@ bool search_offer(const struct search *search, const struct machine *machine, st
 {
     struct amount available;
     search_available(search, machine, &available);
-    return available.of[AMOUNT_CPUS] && demand_offer(search->rules.demand, machine, &available, ret_offer);
+    bool offers = available.of[AMOUNT_CPUS] && demand_offer(search->rules.demand, machine, &available, ret_offer);
+    search->fleet->effort += offers ? EFFORT_OF_OFFER : 0;
+    return offers;
 }
 
 enum shortage search_portion(const struct search *search, const struct offer *share, struct portion *ret_portion)
@@ -193,6 +197,21 @@ static void watch_at(struct sweep *sweep, struct watch *watch, int64_t time)
     moment->watches = watch;
 }
 
+/* The claims are seldom in the processor's cache, so most machines are spared a look at them. */
+static int64_t next_change(const struct search *search, const struct machine *machine, bool offering)
+{
+    const struct outlook *outlook = &search->outlook;
+    const struct departures *departures = &machine->departures;
+    struct offer offer;
+    if (!offering && outlook->start < departures->last && search->rules.demand->sharers == 1 && !outlook->relief &&
+        !demand_offer(search->rules.demand, machine, &departures->beside_last, &offer))
+        return departures->last;
+    if (outlook->start < departures->first && !machine->ledger.booked.count)
+        return departures->first;
+    search->fleet->effort += machine->ledger.held.count;
+    return ledger_next_change(&machine->ledger, outlook, !offering);
+}
+
 static void look_again(struct sweep *sweep, struct watch *watch)
 {
     const struct machine *machine = &sweep->search->fleet->machines[watch->offer.position];
@@ -206,8 +225,8 @@ static void look_again(struct sweep *sweep, struct watch *watch)
         supply_add(&sweep->supply, &watch->offer);
         sweep->required_missing -= required;
     }
-    sweep->search->fleet->effort += machine->ledger.held.count; /* they are seldom in the cache */
-    int64_t next = ledger_next_change(&machine->ledger, &sweep->search->outlook, !watch->offering);
+    sweep->search->fleet->effort += EFFORT_OF_WATCHING;
+    int64_t next = next_change(sweep->search, machine, watch->offering);
     if (next < TIME_NEVER)
         watch_at(sweep, watch, next);
 }

@@ -18,3 +18,11 @@ static inline void memory_cleanup(void *pointer)
 {
     free(*(void **)pointer);
 }
+
+/* Asks the processor for memory that will be read soon. Accepts NULL. */
+static inline void memory_prefetch(const void *memory, size_t size)
+{
+    const size_t line_size = 64;
+    for (size_t offset = 0; offset < size; offset += line_size)
+        __builtin_prefetch((const void *)((uintptr_t)memory + offset));
+}

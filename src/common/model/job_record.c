@@ -156,13 +156,13 @@ static void keep_tracked(struct vector *list, const char *tracked)
     tres_sort(list);
 }
 
-void job_record_fill(struct job_record *record, const struct job *job, const char *tracked)
+struct job_record job_record_view(const struct job *job, const char *tracked)
 {
     const struct job_needs *needs = job->needs;
     const struct job_details *details = job->details;
     bool waits = job->state == JOB_PENDING;
     bool awaits_begin = waits && !job->eligible_time && job->begin_time && !job->hold && !job->dependencies.count;
-    const struct job_record view = {
+    struct job_record view = {
         .job_id = job->id,
         .attempt = job->attempt,
         .array_id = job->array_id,
@@ -211,15 +211,27 @@ void job_record_fill(struct job_record *record, const struct job *job, const cha
         .output = details->output,
         .error = details->error,
     };
-    record_assign(&job_record_type, record, &view);
-    job_needs_add_tres(needs, &record->requested);
-    if (tres_count(&record->requested, "mem") == MEMORY_ALL)
-        tres_set(&record->requested, "mem", 0);
-    tres_set(&record->requested, "billing", tres_count(&record->requested, "cpu"));
-    keep_tracked(&record->requested, tracked);
+    job_needs_add_tres(needs, &view.requested);
+    if (tres_count(&view.requested, "mem") == MEMORY_ALL)
+        tres_set(&view.requested, "mem", 0);
+    tres_set(&view.requested, "billing", tres_count(&view.requested, "cpu"));
+    keep_tracked(&view.requested, tracked);
     if (!waits)
-        job_add_allocated_tres(job, &record->allocated);
-    keep_tracked(&record->allocated, tracked);
+        job_add_allocated_tres(job, &view.allocated);
+    keep_tracked(&view.allocated, tracked);
+    return view;
+}
+
+void job_record_view_cleanup(struct job_record *view)
+{
+    tres_list_cleanup(&view->requested);
+    tres_list_cleanup(&view->allocated);
+}
+
+void job_record_fill(struct job_record *record, const struct job *job, const char *tracked)
+{
+    AUTO(job_record_view) struct job_record view = job_record_view(job, tracked);
+    record_assign(&job_record_type, record, &view);
 }
 
 void step_record_fill(struct step_record *record, const struct step *step, const char *tracked)

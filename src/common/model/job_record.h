@@ -91,6 +91,9 @@ DECLARE_RECORD(job_record);
  * every cluster tracks. */
 void job_record_fill(struct job_record *record, const struct job *job, const char *tracked);
 void step_record_fill(struct step_record *record, const struct step *step, const char *tracked);
+/* The same for a record that is only to be encoded. It borrows from the job all but its lists of TRES. */
+struct job_record job_record_view(const struct job *job, const char *tracked);
+void job_record_view_cleanup(struct job_record *view);
 /* Puts a list of struct tres in order of name. */
 void tres_sort(struct vector *list);
 

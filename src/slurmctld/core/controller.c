@@ -234,11 +234,18 @@ int64_t controller_advance(struct controller *controller, int64_t now_ms)
     for (int round = 0; round < 2; round++) {
         for (const struct module *const *module = core_modules; *module; module++)
             more |= (*module)->work && *module != &scheduler_module && (*module)->work(controller);
-        if (round == 0)
+        if (round == 0 && controller->scheduling_deferred)
+            scheduler_keep_up(controller);
+        else if (round == 0)
             more |= scheduler_module.work(controller);
     }
     due = heap_first(&controller->timers);
     return more || scheduler_has_work(controller) ? now_ms : due ? MAX(due->key, now_ms) : INT64_MAX;
+}
+
+void controller_defer_scheduling(struct controller *controller, bool deferred)
+{
+    controller->scheduling_deferred = deferred;
 }
 
 bool controller_take_batch(struct controller *controller, struct batch *batch)

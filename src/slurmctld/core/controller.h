@@ -67,6 +67,10 @@ void controller_disconnect(struct controller *controller, uint64_t peer, int64_t
 
 /* Does a slice of what is due. Returns when it next has to be called, which is `now_ms` if work is left. */
 int64_t controller_advance(struct controller *controller, int64_t now_ms);
+/* A host with more news of nodes at hand may put scheduling off, as one pass then does for all of it; and may keep such
+ * news back until a pass is over, which then offers what came free to the queue in its order. */
+void controller_defer_scheduling(struct controller *controller, bool deferred);
+bool controller_in_scheduling_pass(const struct controller *controller);
 
 /* Fills a zeroed batch with all that has changed since the last one. False if there is nothing in it. */
 bool controller_take_batch(struct controller *controller, struct batch *batch);

@@ -23,6 +23,7 @@ struct controller {
     int64_t loaded_time;
     bool begun; /* restoring is over */
     bool low_space;
+    bool scheduling_deferred;
     struct statistics counters;
 
     struct vector nodes;      /* of struct node_entry, in natural order of their names */

@@ -6,7 +6,8 @@
 #include "slurmctld/core/partitions.h"
 #include "slurmctld/core/steps.h"
 
-#define JOBS_PER_PAGE 2000
+#define JOBS_PER_PAGE 1024
+#define JOBS_FETCHED_AHEAD 4
 #define PAGE_SIZE_SOFT_MAX (2 << 20)
 
 /* Tasks that any of the job's selectors name; false if one names all. `items` are those of this job. */
@@ -89,6 +90,14 @@ static bool in_visible_partition(const struct controller *controller, const stru
     return !partition || partition_visible(controller, partition, caller);
 }
 
+static bool sees_every_partition(const struct controller *controller, const struct caller *caller)
+{
+    VECTOR_EACH (const struct partition, partition, &controller->partitions)
+        if (!partition_visible(controller, partition, caller))
+            return false;
+    return true;
+}
+
 static int handle_query(struct controller *controller, struct request *request, struct error *err)
 {
     const struct job_query *query = request->body;
@@ -109,12 +118,15 @@ static int handle_query(struct controller *controller, struct request *request, 
     }
     AUTO(page_writer)
     struct page_writer writer = { page, &request->encoded_reply, FIELD_SECRET | (query->brief ? FIELD_DETAIL : 0) };
-    bool any_partition = query->hidden_partitions || filter->selectors.count || filter->partitions.count;
+    bool sees_all = !caller_is_excluded(controller, request->caller, "jobs");
+    bool any_partition = query->hidden_partitions || filter->selectors.count || filter->partitions.count ||
+                         sees_every_partition(controller, request->caller);
     for (uint32_t start = 0, end = 0; start < selection.count; start = end) {
         const struct job *job = selection.items[start].job;
+        memory_prefetch(selection.items[MIN(start + JOBS_FETCHED_AHEAD, selection.count - 1)].job, sizeof *job);
         while (end < selection.count && selection.items[end].job == job)
             end++;
-        if (caller_sees_job(controller, request->caller, job) &&
+        if ((sees_all || caller_sees_job(controller, request->caller, job)) &&
             (any_partition || in_visible_partition(controller, request->caller, job)))
             add_job(controller, query, &selection.items[start], end - start, &writer);
         if (request->encoded_reply.length > PAGE_SIZE_SOFT_MAX) {

@@ -8,6 +8,7 @@
 struct search {
     const struct controller *controller;
     const struct job_filter *filter;
+    bool has_lists;
     uint32_t after_id;
     struct map on_nodes; /* the jobs that hold any of the filter's nodes */
     struct job_selection *selection;
@@ -40,16 +41,27 @@ static bool in_states(uint32_t states, const struct job *job)
     return states & (JOB_STATE_BIT(shown) | (shown == JOB_COMPLETING ? 0 : JOB_STATE_BIT(job->state)));
 }
 
+static bool has_lists(const struct job_filter *filter)
+{
+    return filter->partitions.count || filter->accounts.count || filter->qos.count || filter->reservations.count ||
+           filter->wckeys.count || filter->licenses.count;
+}
+
+static bool passes_lists(const struct job_filter *filter, const struct job *job)
+{
+    return any_is_listed(&filter->partitions, job_partition(job)) &&
+           any_is_listed(&filter->accounts, job->needs->account) && any_is_listed(&filter->qos, job->needs->qos) &&
+           any_is_listed(&filter->reservations, job->needs->reservation) &&
+           any_is_listed(&filter->wckeys, job->details->wckey) && any_license(&filter->licenses, job);
+}
+
 static bool passes(const struct search *search, const struct job *job)
 {
     const struct job_filter *filter = search->filter;
     return in_states(filter->states, job) && (!filter->uids.count || numbers_contain(&filter->uids, job->needs->uid)) &&
            (!filter->names.count || strings_contain(&filter->names, job->details->name)) &&
            (!filter->nodes.count || map_get(&search->on_nodes, job->id)) &&
-           any_is_listed(&filter->partitions, job_partition(job)) &&
-           any_is_listed(&filter->accounts, job->needs->account) && any_is_listed(&filter->qos, job->needs->qos) &&
-           any_is_listed(&filter->reservations, job->needs->reservation) &&
-           any_is_listed(&filter->wckeys, job->details->wckey) && any_license(&filter->licenses, job);
+           (!search->has_lists || passes_lists(filter, job));
 }
 
 static void consider(struct search *search, struct job *job, const struct job_selector *selector)
@@ -61,7 +73,7 @@ static void consider(struct search *search, struct job *job, const struct job_se
         selection->capacity = MAX(2 * selection->capacity, 16);
         selection->items = memory_resize(selection->items, selection->capacity, sizeof *selection->items);
     }
-    selection->items[selection->count++] = (struct selected_job){ job, selector };
+    selection->items[selection->count++] = (struct selected_job){ job, selector, job->id };
 }
 
 static bool has_any_task(const struct job *job, const struct numbers *tasks)
@@ -108,12 +120,15 @@ static bool consider_selector(struct search *search, const struct job_selector *
 
 static int compare_selected(const void *left, const void *right)
 {
-    return COMPARE(((const struct selected_job *)left)->job->id, ((const struct selected_job *)right)->job->id);
+    return COMPARE(((const struct selected_job *)left)->id, ((const struct selected_job *)right)->id);
 }
 
 static void sort_and_cut(struct job_selection *selection, uint32_t limit)
 {
-    if (selection->count > 1)
+    uint32_t ordered = 1;
+    while (ordered < selection->count && selection->items[ordered - 1].id <= selection->items[ordered].id)
+        ordered++;
+    if (ordered < selection->count)
         qsort(selection->items, selection->count, sizeof *selection->items, compare_selected);
     while (limit < selection->count && selection->items[limit].job == selection->items[limit - 1].job)
         limit++;
@@ -139,7 +154,7 @@ static void scan(struct search *search, uint32_t limit)
 void job_select(const struct controller *controller, const struct job_filter *filter, uint32_t after_id, uint32_t limit,
                 struct job_selection *selection)
 {
-    struct search search = { .controller = controller, .filter = filter, .after_id = after_id, .selection = selection };
+    struct search search = { controller, filter, has_lists(filter), after_id, .selection = selection };
     VECTOR_EACH (const char, name, &filter->nodes) {
         const struct node_entry *node = node_find(controller, name);
         for (uint32_t index = 0; node && index < node->holdings.count; index++) {
@@ -157,8 +172,11 @@ void job_select(const struct controller *controller, const struct job_filter *fi
         MAP_EACH (struct job, job, &search.on_nodes)
             consider(&search, job, NULL);
     } else if (own && own->count <= limit * EXAMINED_PER_TAKEN / 2) {
-        LIST_EACH (struct job_entry, entry, own, by_user)
+        LIST_EACH (struct job_entry, entry, own, by_user) {
+            const struct job_entry *next = LIST_ITEM(entry->by_user.next, struct job_entry, by_user);
+            memory_prefetch(next, next ? sizeof *next : 0);
             consider(&search, &entry->job, NULL);
+        }
     } else {
         scan(&search, limit);
     }

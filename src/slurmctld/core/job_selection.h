@@ -6,6 +6,7 @@
 struct selected_job {
     struct job *job;
     const struct job_selector *selector; /* NULL if the filter has none */
+    uint32_t id;                         /* the job's, at hand for sorting */
 };
 
 struct job_selection {

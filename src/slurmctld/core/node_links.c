@@ -72,6 +72,7 @@ static int handle_heartbeat(struct controller *controller, struct request *reque
     node->node.load_hundredths = heartbeat->load_hundredths;
     node->node.free_memory_mib = heartbeat->free_memory_mib;
     node->node.watts = heartbeat->watts;
+    buffer_truncate(&node->listed, 0);
     return 0;
 }
 

@@ -1,8 +1,10 @@
 #include "slurmctld/core/node_listings.h"
 
 #include "common/wire/cluster_messages.h"
+#include "slurmctld/core/scheduler.h"
 
-#define NODES_PER_SLICE 500
+#define EFFORT_PER_SLICE 1500 /* in nodes that are only copied */
+#define EFFORT_OF_ENCODING 8
 #define WAITING_MAX 256 /* more are answered at once, so that they hold no memory here */
 
 struct node_listing {
@@ -14,11 +16,33 @@ struct node_listing {
     struct buffer encoded;
 };
 
-static void describe_nodes(struct controller *controller, struct node_listing *listing, uint32_t count)
+static void encode_node(struct controller *controller, struct node_entry *entry, uint32_t omitted_traits,
+                        struct buffer *out)
 {
-    for (; count && listing->done_count < listing->nodes.count; count--) {
-        AUTO(node_view) struct node node = node_view(controller, listing->nodes.items[listing->done_count++]);
-        record_encode_nested(&listing->encoded, CLUSTER_VIEW_TAG_NODES, &node_type, &node, listing->omitted_traits);
+    AUTO(node_view) struct node node = node_view(controller, entry);
+    record_encode_nested(out, CLUSTER_VIEW_TAG_NODES, &node_type, &node, omitted_traits);
+}
+
+/* Plans and reservations come and go without the node's knowing. */
+static bool is_booked(struct controller *controller, const struct node_entry *entry)
+{
+    struct node marks = { 0 };
+    scheduler_describe_node(controller, entry, &marks);
+    return marks.flags != 0;
+}
+
+/* Few nodes change between one sinfo and the next, so each keeps what it last showed. */
+static void describe_nodes(struct controller *controller, struct node_listing *listing, uint32_t effort)
+{
+    for (uint32_t spent = 0; spent < effort && listing->done_count < listing->nodes.count; spent++) {
+        struct node_entry *entry = listing->nodes.items[listing->done_count++];
+        bool keeps = listing->omitted_traits == FIELD_DETAIL && !is_booked(controller, entry);
+        if (!keeps || !entry->listed.length) {
+            encode_node(controller, entry, listing->omitted_traits, keeps ? &entry->listed : &listing->encoded);
+            spent += EFFORT_OF_ENCODING;
+        }
+        if (keeps)
+            buffer_append(&listing->encoded, entry->listed.data, entry->listed.length);
     }
 }
 
@@ -30,9 +54,9 @@ static void drop(struct controller *controller, struct node_listing *listing)
     free(listing);
 }
 
-static void advance(struct controller *controller, struct node_listing *listing, uint32_t count)
+static void advance(struct controller *controller, struct node_listing *listing, uint32_t effort)
 {
-    describe_nodes(controller, listing, count);
+    describe_nodes(controller, listing, effort);
     if (listing->done_count == listing->nodes.count) {
         core_answer(controller, &listing->address, NULL, &listing->encoded);
         drop(controller, listing);
@@ -51,7 +75,7 @@ void node_listing_answer(struct controller *controller, struct request *request,
         vector_add(&listing->nodes, controller->nodes.items[position]);
     request->deferred = true;
     list_append(&controller->node_listings, &listing->link);
-    advance(controller, listing, controller->node_listings.count > WAITING_MAX ? UINT32_MAX : NODES_PER_SLICE);
+    advance(controller, listing, controller->node_listings.count > WAITING_MAX ? UINT32_MAX : EFFORT_PER_SLICE);
 }
 
 void node_listings_finish(struct controller *controller)
@@ -63,7 +87,7 @@ void node_listings_finish(struct controller *controller)
 static bool work(struct controller *controller)
 {
     if (controller->node_listings.count)
-        advance(controller, LIST_FIRST_ITEM(&controller->node_listings, struct node_listing, link), NODES_PER_SLICE);
+        advance(controller, LIST_FIRST_ITEM(&controller->node_listings, struct node_listing, link), EFFORT_PER_SLICE);
     return controller->node_listings.count > 0;
 }
 
@@ -73,4 +97,20 @@ static void destroy(struct controller *controller)
         drop(controller, listing);
 }
 
-const struct module node_listings_module = { .destroy = destroy, .work = work };
+static void on_node_changed(struct controller *controller, struct node_entry *node)
+{
+    buffer_truncate(&node->listed, 0);
+}
+
+static void on_layout_changed(struct controller *controller)
+{
+    VECTOR_EACH (struct node_entry, node, &controller->nodes)
+        on_node_changed(controller, node);
+}
+
+const struct module node_listings_module = {
+    .destroy = destroy,
+    .work = work,
+    .node_changed = on_node_changed,
+    .layout_changed = on_layout_changed,
+};

@@ -220,6 +220,7 @@ static void free_node(struct controller *controller, struct node_entry *node)
         free(holding);
     vector_cleanup(&node->holdings);
     node_usage_cleanup(&node->usage);
+    buffer_cleanup(&node->listed);
     step_presence_list_cleanup(&node->strays);
     node_free(&node->node);
 }

@@ -25,6 +25,7 @@ struct node_entry {
     uint32_t position;      /* in controller->nodes */
     struct vector holdings; /* of struct holding */
     struct node_usage usage;
+    struct buffer listed; /* how it stands in a brief listing; emptied by whatever changes that */
 
     uint64_t peer; /* its slurmd's link, or 0 */
     int64_t last_heard_ms;

@@ -8,6 +8,8 @@
 /* Its `work` is a slice of a scheduling pass. */
 extern const struct module scheduler_module;
 bool scheduler_has_work(const struct controller *controller);
+/* While passes are put off: takes in the nodes that have changed, so that they do not pile up for one long slice. */
+void scheduler_keep_up(struct controller *controller);
 /* Something that it cannot see has changed, such as a limit or a QOS. */
 void scheduler_wake(struct controller *controller);
 

@@ -1,10 +1,13 @@
 #include "slurmctld/server/committer.h"
 
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 
 #define HOUSEKEEPING_INTERVAL_MS 1000
+#define SNAPSHOT_NICENESS 10
 #define LONGEST_SLEEP_MS 10000 /* the wall clock may be stepped meanwhile */
 
 enum {
@@ -31,6 +34,7 @@ struct committer {
 
     struct flight flight;
     bool in_flight, compacting, housekeeping_due;
+    bool trim_due, has_written; /* the latter since the last housekeeping */
     struct vector next_senders;
     struct error compaction_failure;
     void (*drained)(struct server *server, void *context);
@@ -77,7 +81,6 @@ static void deliver(struct committer *committer)
     struct server *server = committer->server;
     AUTO(batch) struct batch batch = STEAL(committer->flight.batch);
     AUTO(vector) struct vector senders = STEAL(committer->flight.senders);
-    AUTO(vector) struct vector receivers = { 0 };
     VECTOR_EACH (struct envelope, envelope, &batch.outbox) {
         struct peer *peer = peer_find(server, envelope->peer);
         struct message errand;
@@ -88,15 +91,9 @@ static void deliver(struct committer *committer)
             continue;
         attach_blob(server->store, &envelope->message, TAG_SCRIPT, &envelope->script);
         attach_blob(server->store, &envelope->message, TAG_CONTEXT, &envelope->context);
-        link_queue(peer->link, envelope->message.data, envelope->message.length);
-        if (!peer->flush_due)
-            vector_add(&receivers, peer);
-        peer->flush_due = true;
+        peer_queue(peer, &envelope->message);
     }
-    VECTOR_EACH (struct peer, peer, &receivers) {
-        peer->flush_due = false;
-        link_flush(peer->link);
-    }
+    peers_flush(server);
     VECTOR_EACH (void, number, &senders)
         if (peer_find(server, (uintptr_t)number))
             peer_answered(peer_find(server, (uintptr_t)number));
@@ -108,14 +105,15 @@ static void compact(void *context)
 {
     struct committer *committer = context;
     committer->compaction_failure.code = ERROR_NONE;
+    setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, (id_t)getpid()) + SNAPSHOT_NICENESS);
     store_compact(committer->server->store, &committer->compaction_failure);
-    malloc_trim(0);
 }
 
 static void on_compacted(void *context)
 {
     struct committer *committer = context;
     committer->compacting = false;
+    committer->trim_due = true;
     if (committer->compaction_failure.code)
         log_failure("no snapshot was made, so the journal goes on growing", &committer->compaction_failure);
 }
@@ -148,6 +146,7 @@ static void on_written(void *context)
         error_hint(&flight->failure, "Nothing that was acknowledged is lost. Mend the disk and start slurmctld again.");
         log_fatal_failure(&flight->failure);
     }
+    committer->has_written |= flight->batch.changes.length > 0;
     if (flight->duration_us)
         count_pass(&committer->journaling, flight->duration_us);
     controller_set_low_space(server->core, flight->low_space);
@@ -178,12 +177,16 @@ static void on_turn(uv_prepare_t *turn)
     struct committer *committer = turn->data;
     struct server *server = committer->server;
     int64_t now_ms = clock_wall_ms(), next_ms = now_ms;
-    if (committer->drained && committer->sealed && !committer->in_flight) {
+    bool sends_wait = peers_flush(server);
+    if (committer->drained && committer->sealed && !committer->in_flight && !sends_wait) {
         uv_prepare_stop(turn);
         committer->drained(server, committer->drained_context);
         return;
     }
-    bool nodes_wait = inbox_work(&server->inbox);
+    /* Answers that are ready do not wait for more of the work that has kept the loop busy. */
+    if (!committer->in_flight && !committer->drained && uv_is_active((uv_handle_t *)&committer->hurry))
+        send_off(committer);
+    bool nodes_wait = inbox_work(&server->inbox, server->core);
     if (!committer->drained) {
         int64_t started_us = clock_read_us(CLOCK_MONOTONIC);
         next_ms = controller_advance(server->core, now_ms);
@@ -192,7 +195,7 @@ static void on_turn(uv_prepare_t *turn)
     if (!committer->in_flight)
         send_off(committer);
 
-    if ((nodes_wait || next_ms <= now_ms) && !(committer->drained && committer->in_flight)) {
+    if ((nodes_wait || server->unflushed.count || next_ms <= now_ms) && !(committer->drained && committer->in_flight)) {
         uv_idle_start(&committer->hurry, keep_turning);
     } else {
         uv_idle_stop(&committer->hurry);
@@ -200,11 +203,19 @@ static void on_turn(uv_prepare_t *turn)
     }
 }
 
+/* This locks the heap while it goes through it, so it waits for a quiet second. */
+static void return_memory(void *context)
+{
+    malloc_trim(0);
+}
+
 /* An idle controller also has to learn that it has been replaced, or that there is room on the disk again. */
 static void on_housekeeping(uv_timer_t *timer)
 {
     struct committer *committer = timer->data;
     committer->housekeeping_due = true;
+    if (!STEAL(committer->has_written) && STEAL(committer->trim_due))
+        worker_submit(committer->compactor, return_memory, NULL, NULL);
     peers_drop_stalled(committer->server);
 }
 

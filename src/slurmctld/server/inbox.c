@@ -3,7 +3,8 @@
 #include "common/base/clock.h"
 #include "slurmctld/server/server.h"
 
-#define SHARE_OF_TURN_US 1000
+#define SHARE_OF_TURN_US 500
+#define SPELL_MAX_US 100000
 #define WAITING_MAX 16 /* a node is not read while it has so many messages here */
 
 struct letter {
@@ -22,7 +23,8 @@ static void pass_on(struct peer *peer, const struct message *message)
 void inbox_receive(struct peer *peer, const struct message *message)
 {
     struct inbox *inbox = &peer->server->inbox;
-    if (!inbox->senders.count && inbox->spent_us < SHARE_OF_TURN_US) {
+    if (!inbox->senders.count && inbox->spent_us < SHARE_OF_TURN_US &&
+        !controller_in_scheduling_pass(peer->server->core)) {
         pass_on(peer, message);
         return;
     }
@@ -49,11 +51,25 @@ static void pass_on_oldest(struct peer *peer)
     pass_on(peer, &letter->message);
 }
 
-bool inbox_work(struct inbox *inbox)
+static void choose_spell(struct inbox *inbox, const struct controller *core)
 {
+    int64_t now_us = clock_read_us(CLOCK_MONOTONIC);
+    bool is_done = inbox->is_held ? !controller_in_scheduling_pass(core) : !inbox->senders.count;
+    if (is_done || now_us - inbox->spell_began_us > SPELL_MAX_US) {
+        inbox->is_held = !inbox->is_held || !inbox->senders.count;
+        inbox->spell_began_us = now_us;
+    }
+}
+
+bool inbox_work(struct inbox *inbox, struct controller *core)
+{
+    choose_spell(inbox, core);
     inbox->spent_us = 0;
-    while (inbox->senders.count && inbox->spent_us < SHARE_OF_TURN_US)
+    while (!inbox->is_held && inbox->senders.count && inbox->spent_us < SHARE_OF_TURN_US)
         pass_on_oldest(LIST_FIRST_ITEM(&inbox->senders, struct peer, sender));
+    if (!inbox->is_held && !inbox->senders.count)
+        choose_spell(inbox, core);
+    controller_defer_scheduling(core, !inbox->is_held);
     return inbox->senders.count > 0;
 }
 

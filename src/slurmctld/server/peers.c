@@ -12,10 +12,36 @@
 #define BACKLOG_MAX (1 << 20)
 /* What it did not ask for can pile up all the same, as with a subscription. */
 #define BACKLOG_FATAL (256 << 20)
+#define FLUSH_SHARE_US 500
 
 struct peer *peer_find(const struct server *server, uint64_t number)
 {
     return map_get(&server->peers, number);
+}
+
+void peer_queue(struct peer *peer, const struct buffer *message)
+{
+    struct list *unflushed = &peer->server->unflushed;
+    link_queue(peer->link, message->data, message->length);
+    if (!list_linked(&peer->unflushed))
+        list_insert_after(unflushed, peer->caller.role == ROLE_NODE ? list_last(unflushed) : NULL, &peer->unflushed);
+}
+
+static void flush(struct peer *peer)
+{
+    list_remove(&peer->server->unflushed, &peer->unflushed);
+    link_flush(peer->link);
+}
+
+bool peers_flush(struct server *server)
+{
+    int64_t deadline_us = clock_read_us(CLOCK_MONOTONIC) + FLUSH_SHARE_US;
+    LIST_EACH (struct peer, peer, &server->unflushed, unflushed) {
+        if (peer->caller.role == ROLE_NODE && clock_read_us(CLOCK_MONOTONIC) > deadline_us)
+            break;
+        flush(peer);
+    }
+    return server->unflushed.count > 0;
 }
 
 void peer_pause(struct peer *peer)
@@ -49,6 +75,8 @@ void peer_drop(struct peer *peer)
 {
     struct server *server = peer->server;
     inbox_flush(peer);
+    if (list_linked(&peer->unflushed))
+        flush(peer);
     map_remove(&server->peers, peer->caller.peer);
     link_close(peer->link);
     users_detach(peer);

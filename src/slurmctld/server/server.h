@@ -17,10 +17,10 @@ struct peer {
     struct link *link;
     struct caller caller;
     struct known_user *user;
-    uint32_t unanswered; /* messages whose batch has not been delivered */
-    uint32_t pauses;     /* reasons for which it is not being read */
-    bool choked;         /* one of them: it has sent more than it has taken */
-    bool flush_due;
+    uint32_t unanswered;                   /* messages whose batch has not been delivered */
+    uint32_t pauses;                       /* reasons for which it is not being read */
+    bool choked;                           /* one of them: it has sent more than it has taken */
+    struct list_link unflushed;            /* its place among the server's */
     struct list letters;                   /* what it has waiting in the inbox */
     struct list_link sender;               /* its place there */
     void (*closed)(struct server *server); /* for a link that the server dialled; may be NULL */
@@ -40,6 +40,7 @@ struct server {
     struct map peers; /* by their number */
     uint64_t last_peer;
     struct inbox inbox;
+    struct list unflushed; /* of struct peer: those with messages queued, users first */
     struct users *users;
     struct traffic *traffic;
 
@@ -76,6 +77,10 @@ void peer_drop(struct peer *peer);
 /* `spared` may be NULL. */
 void peers_drop_all(struct server *server, const struct peer *spared);
 void peers_drop_stalled(struct server *server);
+/* Queues a message, which leaves at a later peers_flush(). */
+void peer_queue(struct peer *peer, const struct buffer *message);
+/* Sends for a share of a turn, as a batch may have news for thousands of nodes. Says whether any is left. */
+bool peers_flush(struct server *server);
 void peer_pause(struct peer *peer);
 void peer_resume(struct peer *peer);
 /* Its last message's batch has been delivered. */

@@ -136,7 +136,7 @@ static void job_event(struct controller *controller, struct job *job, enum job_e
     /* Between a requeue and the renewal, the job is pending but still carries the run that has ended. */
     bool is_between_runs = job->state == JOB_PENDING && (job->completing || event == JOB_EVENT_RELEASED);
     if (!accounting->enforce.no_jobs && !is_between_runs && event != JOB_EVENT_FORGOTTEN)
-        stream_add_job(controller, job);
+        (event == JOB_EVENT_RELEASED ? stream_note_release : stream_add_job)(controller, job);
 }
 
 static void step_event(struct controller *controller, struct job *job, struct step *step)

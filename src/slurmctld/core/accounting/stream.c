@@ -22,12 +22,18 @@ struct told {
     struct buffer event;
 };
 
+/* Where the last word on a run of a job lies in the stream's `job_words`. */
+struct run_word {
+    size_t start, length;
+};
+
 struct stream {
     uint64_t last_sequence;
     struct list kept; /* of struct kept_batch, in order */
     uint32_t kept_records;
 
-    struct vector changed_jobs; /* of struct job_record, for the batch being made */
+    struct buffer job_words;    /* encoded job records, for the batch being made */
+    struct vector changed_jobs; /* of struct run_word */
     struct map changed_runs;    /* the same, by job id and attempt */
     struct buffer open;         /* the rest of that batch, encoded */
     uint32_t open_records;
@@ -84,6 +90,17 @@ static void told_free(struct told *told)
     free(told);
 }
 
+static void forget_changed_jobs(struct stream *stream)
+{
+    VECTOR_EACH (struct run_word, word, &stream->changed_jobs)
+        free(word);
+    vector_cleanup(&stream->changed_jobs);
+    map_cleanup(&stream->changed_runs);
+    buffer_truncate(&stream->job_words, 0);
+    if (stream->job_words.capacity > BATCH_BYTES)
+        buffer_cleanup(&stream->job_words);
+}
+
 void stream_free(struct stream *stream)
 {
     LIST_EACH (struct kept_batch, kept, &stream->kept, link)
@@ -91,8 +108,8 @@ void stream_free(struct stream *stream)
     MAP_EACH (struct told, told, &stream->told)
         told_free(told);
     map_cleanup(&stream->told);
-    job_record_list_cleanup(&stream->changed_jobs);
-    map_cleanup(&stream->changed_runs);
+    forget_changed_jobs(stream);
+    buffer_cleanup(&stream->job_words);
     buffer_cleanup(&stream->open);
     free(stream);
 }
@@ -145,22 +162,28 @@ static void seal(struct controller *controller)
     keep(stream, batch);
 }
 
-static void add_record(struct controller *controller, uint32_t tag, const struct record_type *type, const void *record)
+static void count_record(struct controller *controller)
 {
     struct stream *stream = controller->accounting->stream;
-    record_encode_nested(&stream->open, tag, type, record, 0);
     stream->open_records++;
     if (stream->open.length >= BATCH_BYTES)
         seal(controller);
 }
 
+static void add_record(struct controller *controller, uint32_t tag, const struct record_type *type, const void *record)
+{
+    record_encode_nested(&controller->accounting->stream->open, tag, type, record, 0);
+    count_record(controller);
+}
+
 static void add_changed_jobs(struct controller *controller)
 {
     struct stream *stream = controller->accounting->stream;
-    VECTOR_EACH (const struct job_record, record, &stream->changed_jobs)
-        add_record(controller, STREAM_TAG_JOBS, &job_record_type, record);
-    job_record_list_cleanup(&stream->changed_jobs);
-    map_cleanup(&stream->changed_runs);
+    VECTOR_EACH (const struct run_word, word, &stream->changed_jobs) {
+        buffer_append(&stream->open, stream->job_words.data + word->start, word->length);
+        count_record(controller);
+    }
+    forget_changed_jobs(stream);
 }
 
 static uint64_t energy_of(const struct job *job)
@@ -184,9 +207,6 @@ static void add_what_only_we_know(const struct controller *controller, const str
     record->qos_id = payers.qos ? payers.qos->qos->id : 0;
     if (partition && partition->billing_weights)
         tres_set(&record->requested, "billing", accounting_billing(controller, partition, &record->requested));
-    const struct user *user = registry_get(&accounting->registry, ENTITY_USER, record->user);
-    if (!record->wckey && user && user->default_wckey)
-        record->wckey = string_format("*%s", user->default_wckey);
     record->energy_joules = record->end_time ? energy_of(job) : 0;
     if (accounting->stores_scripts)
         record->script = job->details->script;
@@ -198,13 +218,27 @@ void stream_add_job(struct controller *controller, const struct job *job)
 {
     struct stream *stream = controller->accounting->stream;
     uint64_t run = (uint64_t)job->attempt << 32 | job->id;
-    struct job_record *record = map_get(&stream->changed_runs, run);
-    if (!record) {
-        vector_add(&stream->changed_jobs, record = NEW(struct job_record));
-        map_put(&stream->changed_runs, run, record);
+    struct run_word *word = map_get(&stream->changed_runs, run);
+    if (!word) {
+        vector_add(&stream->changed_jobs, word = NEW(struct run_word));
+        map_put(&stream->changed_runs, run, word);
     }
-    job_record_fill(record, job, controller->configuration->accounting_tres);
-    add_what_only_we_know(controller, job, record);
+    AUTO(job_record_view) struct job_record record = job_record_view(job, controller->configuration->accounting_tres);
+    add_what_only_we_know(controller, job, &record);
+    const struct user *user =
+        record.wckey ? NULL : registry_get(&controller->accounting->registry, ENTITY_USER, record.user);
+    AUTO(memory) char *default_wckey = user && user->default_wckey ? string_format("*%s", user->default_wckey) : NULL;
+    record.wckey = default_wckey ? default_wckey : record.wckey;
+    word->start = stream->job_words.length;
+    record_encode_nested(&stream->job_words, STREAM_TAG_JOBS, &job_record_type, &record, 0);
+    word->length = stream->job_words.length - word->start;
+}
+
+/* After a job's end, its steps and nodes can only add a status, a failure or energy. */
+void stream_note_release(struct controller *controller, const struct job *job)
+{
+    if (job->exit_status || job->worst_step_status || job->failure || job->failed_node || energy_of(job))
+        stream_add_job(controller, job);
 }
 
 void stream_add_step(struct controller *controller, const struct job *job, const struct step *step)

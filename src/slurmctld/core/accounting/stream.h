@@ -16,6 +16,7 @@ uint32_t stream_backlog(const struct stream *stream);
 void stream_add_job(struct controller *controller, const struct job *job);
 void stream_add_step(struct controller *controller, const struct job *job, const struct step *step);
 /* These add a record only if there is news. */
+void stream_note_release(struct controller *controller, const struct job *job);
 void stream_review_node(struct controller *controller, const struct node_entry *node);
 void stream_review_layout(struct controller *controller);
 

@@ -3,6 +3,7 @@
 #include "common/text/hostlist.h"
 #include "sched/extra.h"
 
+#define CHANGES_REVIEWED_AT_ONCE 2000
 #define ALL_NODES_UNAVAILABLE                                                                                          \
     "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions"
 
@@ -135,29 +136,60 @@ void fit_release(struct scheduler *scheduler, struct fit *fit)
     free(fit);
 }
 
-static bool find_room(struct controller *controller, struct fit *fit)
+static void review_machine(struct controller *controller, struct fit *fit, const struct machine *machine)
 {
     struct fleet *fleet = &controller->scheduler->fleet;
     const struct demand *demand = &fit->demand;
-    bool shares = demand->sharers > 1;
-    if (!fit->possible || (fleet->with_room_count < demand->min_nodes && !shares))
-        return false;
-    struct search search = { .fleet = fleet,
-                             .rules.demand = demand,
-                             .outlook = { controller->now, controller->now, controller->now + 1 },
-                             .partition = fit->partition };
-    FLEET_EACH_CHANGED (machine, fleet, fit->roomy_at) {
-        struct offer offer;
-        search.uid = machine->uid; /* whose node it is matters later, when there is a user to ask for */
-        bool roomy = (machine->has_room || (shares && bitset_has(&fleet->open, machine->position))) &&
-                     bitset_has(&demand->candidates, machine->position) && search_offer(&search, machine, &offer);
-        if (roomy != bitset_has(&fit->roomy, machine->position)) {
-            (roomy ? bitset_add : bitset_remove)(&fit->roomy, machine->position);
-            fit->roomy_count += roomy ? 1 : -1;
-        }
+    struct offer offer;
+    bool roomy = (machine->has_room || (demand->sharers > 1 && bitset_has(&fleet->open, machine->position))) &&
+                 bitset_has(&demand->candidates, machine->position) &&
+                 search_offer(&(struct search){ .fleet = fleet,
+                                                .rules.demand = demand,
+                                                .outlook = { controller->now, controller->now, controller->now + 1 },
+                                                .partition = fit->partition,
+                                                .uid = machine->uid /* whose node it is matters later */ },
+                              machine, &offer);
+    if (roomy != bitset_has(&fit->roomy, machine->position)) {
+        (roomy ? bitset_add : bitset_remove)(&fit->roomy, machine->position);
+        fit->roomy_count += roomy ? 1 : -1;
     }
+}
+
+static bool plainly_lacks_room(const struct fleet *fleet, const struct fit *fit)
+{
+    return !fit->possible || (fleet->with_room_count < fit->demand.min_nodes && fit->demand.sharers <= 1);
+}
+
+bool fit_catch_up(struct controller *controller, struct fit *fit, uint64_t effort_limit)
+{
+    struct fleet *fleet = &controller->scheduler->fleet;
+    if (!fit->review.position) {
+        if (MIN(fleet->version - fit->roomy_at, fleet->count) <= CHANGES_REVIEWED_AT_ONCE ||
+            plainly_lacks_room(fleet, fit))
+            return true;
+        fit->review.began_at = fleet->version;
+    }
+    for (; fit->review.position < fleet->count; fit->review.position++) {
+        if (fleet->effort++ >= effort_limit)
+            return false;
+        if (fleet->machines[fit->review.position].changed_at > fit->roomy_at)
+            review_machine(controller, fit, &fleet->machines[fit->review.position]);
+    }
+    fit->review.position = 0;
+    fit->roomy_at = MAX(fit->roomy_at, fit->review.began_at);
+    return true;
+}
+
+static bool find_room(struct controller *controller, struct fit *fit)
+{
+    struct fleet *fleet = &controller->scheduler->fleet;
+    if (plainly_lacks_room(fleet, fit))
+        return false;
+    FLEET_EACH_CHANGED (machine, fleet, fit->roomy_at)
+        review_machine(controller, fit, machine);
     fit->roomy_at = fleet->version;
-    return fit->roomy_count >= demand->min_nodes;
+    fit->review.position = 0;
+    return fit->roomy_count >= fit->demand.min_nodes;
 }
 
 bool fit_has_room(struct controller *controller, struct fit *fit)

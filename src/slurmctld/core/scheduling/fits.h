@@ -23,3 +23,5 @@ bool fit_suits_nodes(struct scheduler *scheduler, const struct fit *fit, const s
 uint32_t fit_fewest_nodes(const struct scheduler *scheduler, struct fit *fit);
 /* The pending reason if too few of its nodes are in service, or NULL. */
 const char *fit_outage(struct controller *controller, struct fit *fit);
+/* Does in slices what fit_has_room() would otherwise do at once, if that is much. Says whether it is done. */
+bool fit_catch_up(struct controller *controller, struct fit *fit, uint64_t effort_limit);

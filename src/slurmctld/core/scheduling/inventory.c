@@ -48,6 +48,21 @@ static bool set_membership(struct bitset *set, uint32_t position, bool member)
     return changed;
 }
 
+/* The tenants of a large cluster are seldom in the processor's cache, and fetching them side by side hides most of
+ * that. */
+static void prefetch_tenants(const struct node_entry *node)
+{
+    VECTOR_EACH (const struct holding, holding, &node->holdings) {
+        memory_prefetch(holding->job, offsetof(struct job, node_list));
+        memory_prefetch(holding->grant, sizeof *holding->grant);
+    }
+    VECTOR_EACH (const struct holding, holding, &node->holdings) {
+        memory_prefetch(holding->job->partition, 1);
+        memory_prefetch(holding->grant->cores.words, 1);
+        memory_prefetch(holding->grant->gres.items, 1);
+    }
+}
+
 static void refresh_machine(struct controller *controller, uint32_t position, bool count_memory)
 {
     struct scheduler *scheduler = controller->scheduler;
@@ -58,6 +73,7 @@ static void refresh_machine(struct controller *controller, uint32_t position, bo
         plans_outdate(scheduler);
     }
     set_membership(&scheduler->fleet.open, position, node_takes_jobs(node));
+    prefetch_tenants(node);
     machine_vacate(machine);
     VECTOR_EACH (const struct holding, holding, &node->holdings) {
         struct tenant tenant = tenant_of(controller, holding);

@@ -9,7 +9,7 @@
 #include "slurmctld/core/scheduling/preemption.h"
 
 #define EFFORT_OF_REVIEW 60
-#define EFFORT_OF_LIMITS 4
+#define EFFORT_OF_LIMITS 30
 
 struct line *line_new(struct controller *controller, struct scheduler_shape *group, struct lane *lane)
 {

@@ -11,7 +11,8 @@
 #include "slurmctld/core/scheduling/reasons.h"
 #include "slurmctld/core/scheduling/reservations.h"
 
-#define EFFORT_OF_START 200
+#define EFFORT_OF_LINE 8
+#define EFFORT_OF_START 500
 #define EFFORT_OF_GRANT 20
 
 enum outcome {
@@ -212,6 +213,8 @@ static void note_general_failure(struct controller *controller, const struct spo
 static enum outcome try_line(struct controller *controller, struct line *line, uint64_t effort_limit)
 {
     struct scheduler *scheduler = controller->scheduler;
+    if (!line->barrier && !fit_catch_up(controller, line->fit, effort_limit))
+        return OUTCOME_UNDECIDED;
     if (line->barrier || !line_has_room(controller, line))
         return OUTCOME_WAITS;
     struct job *job = group_first_job(line->group);
@@ -315,6 +318,7 @@ void pass_work(struct controller *controller)
             continue;
         scheduler->pass_cursor = line->rank;
         controller->counters.shapes_considered++;
+        scheduler->fleet.effort += EFFORT_OF_LINE;
         enum outcome outcome = take_turn(controller, line, effort_limit);
         if (outcome == OUTCOME_UNDECIDED) {
             /* A line that keeps starting jobs must not hide what has arrived, or come free, for those ahead of it. */

@@ -13,7 +13,7 @@
 #define DEFAULT_PLAN_DEPTH 4
 #define DEFAULT_SWITCH_WAIT_SECONDS 300
 #define SETTING_MAX 1000000000
-#define SLICES_FOR_ONE_JOB 32
+#define SLICES_FOR_ONE_JOB 64
 
 /* Passes */
 
@@ -42,6 +42,17 @@ static bool wants_pass(const struct scheduler *scheduler)
 bool scheduler_has_work(const struct controller *controller)
 {
     return wants_pass(controller->scheduler) || plans_want_work(controller->scheduler);
+}
+
+void scheduler_keep_up(struct controller *controller)
+{
+    if (!controller->scheduler->layout_stale)
+        inventory_sync(controller);
+}
+
+bool controller_in_scheduling_pass(const struct controller *controller)
+{
+    return controller->scheduler->pass_under_way;
 }
 
 static bool work(struct controller *controller)

@@ -8,7 +8,7 @@
 
 /* The scheduler has no clock, so it measures its work in looks at a machine, of which about this many take 1 ms. */
 #define EFFORT_PER_MS UINT64_C(20000)
-#define EFFORT_PER_SLICE EFFORT_PER_MS
+#define EFFORT_PER_SLICE (EFFORT_PER_MS / 2)
 /* Work that only freshens what is still usable is held to a tenth of the time. */
 #define EFFORT_PER_MS_OF_REST (EFFORT_PER_MS / 10)
 
@@ -38,6 +38,11 @@ struct fit {
     struct bitset roomy;
     uint32_t roomy_count;
     uint64_t roomy_at;
+    /* A look at all machines in turn, over several slices, when many have changed. */
+    struct {
+        uint32_t position; /* 0 unless it is under way */
+        uint64_t began_at;
+    } review;
 
     /* If the nodes in service could not hold it, the pending reason for that, as of the scheduler's `service_epoch`. */
     char *outage;
