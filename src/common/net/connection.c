@@ -69,6 +69,20 @@ static int receive_frame(struct connection *connection, size_t limit, struct err
     return receive_exactly(connection, length, err);
 }
 
+static int shake_hands(struct connection *connection, const struct trust *trust, struct error *err)
+{
+    if (session_offer(&connection->session, trust, &connection->frame, err) < 0)
+        return -1;
+    for (;;) {
+        if (send_frame(connection, 0, err) < 0 || receive_frame(connection, GREETING_SIZE_MAX, err) < 0)
+            return -1;
+        AUTO(buffer) struct buffer answer = STEAL(connection->frame);
+        int result = session_confirm(&connection->session, trust, answer.data, answer.length, &connection->frame, err);
+        if (result != SESSION_AGAIN)
+            return result;
+    }
+}
+
 struct connection *connection_open(const char *host, uint32_t port, const struct trust *trust, int timeout_ms,
                                    struct error *err)
 {
@@ -78,11 +92,7 @@ struct connection *connection_open(const char *host, uint32_t port, const struct
     AUTO(connection) struct connection *connection = NEW(struct connection);
     connection->socket = socket;
     connection->timeout_ms = timeout_ms;
-    if (session_offer(&connection->session, trust, &connection->frame, err) < 0 || send_frame(connection, 0, err) < 0 ||
-        receive_frame(connection, GREETING_SIZE_MAX, err) < 0 ||
-        session_confirm(&connection->session, trust, connection->frame.data, connection->frame.length, err) < 0)
-        return NULL;
-    return STEAL(connection);
+    return shake_hands(connection, trust, err) < 0 ? NULL : STEAL(connection);
 }
 
 void connection_free(struct connection *connection)

@@ -40,6 +40,7 @@ struct link {
     struct addrinfo *addresses, *next_address;
     struct buffer greeting_in, greeting_out;
     struct error *failure;
+    bool greets_again;
 
     bool busy, paused, announce_ready, was_backlogged, lingering, closed;
     uint32_t references; /* the two timers, and a worker */
@@ -231,8 +232,9 @@ void link_queue(struct link *link, const void *bytes, size_t length)
 
 /* The handshake. Its steps run on a worker, and come back through finish_step(). */
 
-static void keep_failure(struct link *link, int result, const struct error *err)
+static void keep_result(struct link *link, int result, const struct error *err)
 {
+    link->greets_again = result == SESSION_AGAIN;
     if (result < 0)
         link->failure = memory_copy(err, sizeof *err);
 }
@@ -242,8 +244,8 @@ static void prepare_dial(void *context)
     struct link *link = context;
     struct error err;
     link->next_address = link->addresses = socket_resolve(link->host, link->port, &err);
-    keep_failure(link, link->addresses ? session_offer(&link->session, &link->trust, &link->greeting_out, &err) : -1,
-                 &err);
+    keep_result(link, link->addresses ? session_offer(&link->session, &link->trust, &link->greeting_out, &err) : -1,
+                &err);
 }
 
 static void confirm_greeting(void *context)
@@ -251,7 +253,8 @@ static void confirm_greeting(void *context)
     struct link *link = context;
     const struct buffer *in = &link->greeting_in;
     struct error err;
-    keep_failure(link, session_confirm(&link->session, &link->trust, in->data, in->length, &err), &err);
+    keep_result(link, session_confirm(&link->session, &link->trust, in->data, in->length, &link->greeting_out, &err),
+                &err);
 }
 
 /* The answer leaves from here, so that the client can check it while our keys are worked out. */
@@ -263,7 +266,7 @@ static void accept_greeting(void *context)
     int result = session_accept(&link->session, &link->trust, in->data, in->length, out, &err);
     ssize_t sent = send(link->socket, out->data, out->length, MSG_NOSIGNAL);
     buffer_drop_front(out, (size_t)MAX(sent, 0));
-    keep_failure(link, result < 0 ? result : session_finish_accepting(&link->session, &err), &err);
+    keep_result(link, result != 0 ? result : session_finish_accepting(&link->session, &err), &err);
 }
 
 static void open_link(struct link *link)
@@ -287,7 +290,7 @@ static void finish_step(void *context)
         buffer_append(&link->unsent, link->greeting_out.data, link->greeting_out.length);
         buffer_cleanup(&link->greeting_out);
         buffer_cleanup(&link->greeting_in);
-        if (!link->failure && link->phase == PHASE_GREETING)
+        if (!link->failure && !link->greets_again && link->phase == PHASE_GREETING)
             open_link(link);
         if (link->options.worker) /* a busy loop's turn is long, and the first message may be here already */
             advance(link, link->phase == PHASE_OPEN);

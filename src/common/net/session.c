@@ -9,6 +9,7 @@
 
 #define PROTOCOL_VERSION 1
 #define REFUSAL_MARK '!' /* begins a frame that is the server's reason for refusing, in plain text */
+#define AGAIN_MARK '?'   /* is the whole frame of a server for which the credential was not meant */
 #define STREAM_HEADER_SIZE crypto_secretstream_xchacha20poly1305_HEADERBYTES
 #define SEAL_SIZE crypto_secretstream_xchacha20poly1305_ABYTES
 
@@ -18,12 +19,13 @@ struct greeting {
     struct digest public_key;
     char *cluster;
     struct digest answers; /* the hash of the client's greeting; empty in that greeting itself */
+    struct digest answer_key;
 };
 DECLARE_RECORD(greeting);
 
 static const struct field greeting_fields[] = {
     FIELD(greeting, 1, version), FIELD(greeting, 2, role),    FIELD(greeting, 3, public_key),
-    FIELD(greeting, 4, cluster), FIELD(greeting, 5, answers),
+    FIELD(greeting, 4, cluster), FIELD(greeting, 5, answers), FIELD(greeting, 6, answer_key),
 };
 DEFINE_RECORD(greeting);
 
@@ -90,6 +92,8 @@ static int munge_failure(munge_err_t status, const char *detail, struct error *e
     case EMUNGE_CRED_REWOUND:
         return error_set(err, ERROR_AUTHENTICATION, "Synchronize the clocks, for example with chrony.",
                          "clock skew: the two hosts' clocks are too far apart for MUNGE (%s)", detail);
+    case EMUNGE_CRED_UNAUTHORIZED:
+        return error_set(err, ERROR_ACCESS_DENIED, NULL, "the credential is meant for another user");
     default:
         return error_set(err, ERROR_AUTHENTICATION, NULL, "MUNGE refused a credential: %s", detail);
     }
@@ -114,35 +118,59 @@ static int close_munge(munge_ctx_t context, munge_err_t status, struct error *er
     return status == EMUNGE_SUCCESS ? 0 : -1;
 }
 
+static uint32_t uid_of_daemon(const struct trust *trust, enum role role)
+{
+    return role == ROLE_NODE ? trust->slurmd_uid : trust->slurm_uid;
+}
+
+/* The key that the next greeting is under, or NULL if it is a credential. */
+static const struct digest *key_of_greeting(const struct session *session, const struct trust *trust)
+{
+    if (!digest_empty(&trust->key))
+        return &trust->key;
+    return digest_empty(&session->client_greeting) || digest_empty(&session->answer_key) ? NULL : &session->answer_key;
+}
+
+static int wrap_with_munge(const struct trust *trust, bool holds_key, struct buffer *wrapped, struct error *err)
+{
+    AUTO(memory) char *credential = NULL;
+    munge_ctx_t context = open_munge(trust);
+    munge_err_t status =
+        holds_key ? munge_ctx_set(context, MUNGE_OPT_CIPHER_TYPE, MUNGE_CIPHER_AES128) : EMUNGE_SUCCESS;
+    if (holds_key && status == EMUNGE_SUCCESS)
+        status = munge_ctx_set(context, MUNGE_OPT_UID_RESTRICTION, (uid_t)uid_of_daemon(trust, trust->server_role));
+    if (status == EMUNGE_SUCCESS)
+        status = munge_encode(&credential, context, wrapped->data, (int)wrapped->length);
+    sodium_memzero(wrapped->data, wrapped->length);
+    buffer_truncate(wrapped, 0);
+    buffer_add(wrapped, credential);
+    return close_munge(context, status, err);
+}
+
 static int wrap_greeting(struct session *session, const struct trust *trust, struct buffer *wrapped, struct error *err)
 {
+    const struct digest *key = key_of_greeting(session, trust);
     struct greeting greeting = { PROTOCOL_VERSION, trust->role, .cluster = (char *)trust->cluster,
                                  .answers = session->client_greeting };
+    if (!key)
+        greeting.answer_key = session->answer_key;
     crypto_kx_keypair(session->public_key, session->secret_key);
     memcpy(greeting.public_key.bytes, session->public_key, sizeof greeting.public_key.bytes);
     record_encode(wrapped, &greeting_type, &greeting, 0);
-
-    if (!digest_empty(&trust->key)) {
-        uint8_t tag[crypto_auth_BYTES];
-        crypto_auth(tag, (const uint8_t *)wrapped->data, wrapped->length, trust->key.bytes);
-        buffer_append(wrapped, tag, sizeof tag);
-        return 0;
-    }
-    AUTO(memory) char *credential = NULL;
-    munge_ctx_t context = open_munge(trust);
-    if (close_munge(context, munge_encode(&credential, context, wrapped->data, (int)wrapped->length), err) < 0)
-        return -1;
-    buffer_truncate(wrapped, 0);
-    buffer_add(wrapped, credential);
+    if (!key)
+        return wrap_with_munge(trust, !digest_empty(&greeting.answer_key), wrapped, err);
+    uint8_t tag[crypto_auth_BYTES];
+    crypto_auth(tag, (const uint8_t *)wrapped->data, wrapped->length, key->bytes);
+    buffer_append(wrapped, tag, sizeof tag);
     return 0;
 }
 
-static int unwrap_with_key(const struct trust *trust, const uint8_t *wrapped, size_t length, struct greeting *greeting,
+static int unwrap_with_key(const struct digest *key, const uint8_t *wrapped, size_t length, struct greeting *greeting,
                            struct error *err)
 {
     size_t size = length - crypto_auth_BYTES;
-    if (length < crypto_auth_BYTES || crypto_auth_verify(wrapped + size, wrapped, size, trust->key.bytes) != 0)
-        return error_set(err, ERROR_AUTHENTICATION, NULL, "the other end does not have this step's key");
+    if (length < crypto_auth_BYTES || crypto_auth_verify(wrapped + size, wrapped, size, key->bytes) != 0)
+        return error_set(err, ERROR_AUTHENTICATION, NULL, "the other end does not have this connection's key");
     return record_decode(&greeting_type, greeting, wrapped, size, err);
 }
 
@@ -157,7 +185,7 @@ static int unwrap_with_munge(const struct trust *trust, const char *wrapped, siz
         record_decode(&greeting_type, greeting, payload, (size_t)size, err) < 0)
         return -1;
 
-    uint32_t entitled = greeting->role == ROLE_NODE ? trust->slurmd_uid : trust->slurm_uid;
+    uint32_t entitled = uid_of_daemon(trust, greeting->role);
     if (greeting->role >= ROLE_STEP || (greeting->role != ROLE_USER && peer->uid != 0 && peer->uid != entitled))
         return error_set(err, ERROR_AUTHENTICATION, "Check SlurmUser and SlurmdUser in slurm.conf on both hosts.",
                          "uid %u may not speak as a daemon of this cluster", peer->uid);
@@ -168,9 +196,12 @@ static int unwrap_greeting(struct session *session, const struct trust *trust, c
                            struct greeting *greeting, struct error *err)
 {
     session->peer = (struct credential){ .uid = UINT32_MAX, .gid = UINT32_MAX };
-    if ((digest_empty(&trust->key) ? unwrap_with_munge(trust, wrapped, length, greeting, &session->peer, err)
-                                   : unwrap_with_key(trust, wrapped, length, greeting, err)) < 0)
+    const struct digest *key = key_of_greeting(session, trust);
+    if ((key ? unwrap_with_key(key, wrapped, length, greeting, err)
+             : unwrap_with_munge(trust, wrapped, length, greeting, &session->peer, err)) < 0)
         return -1;
+    if (key == &session->answer_key) /* nobody else could have read it */
+        session->peer.uid = uid_of_daemon(trust, trust->server_role);
     /* A client's greeting answers nothing, so neither side's can pass for the other's. */
     if (greeting->version < 1 || !digest_equal(&greeting->answers, &session->client_greeting))
         return error_set(err, ERROR_AUTHENTICATION, NULL, "the credential was not made for this connection");
@@ -181,12 +212,16 @@ static int unwrap_greeting(struct session *session, const struct trust *trust, c
 static int forget_secret(struct session *session, int derivation_status, struct error *err)
 {
     sodium_memzero(session->secret_key, sizeof session->secret_key);
+    sodium_memzero(&session->answer_key, sizeof session->answer_key);
     return derivation_status ? error_set(err, ERROR_AUTHENTICATION, NULL, "the other end's public key is unusable") : 0;
 }
 
 int session_offer(struct session *session, const struct trust *trust, struct buffer *out, struct error *err)
 {
     AUTO(buffer) struct buffer wrapped = { 0 };
+    session->client_greeting = session->answer_key = (struct digest){ 0 };
+    if (digest_empty(&trust->key) && !session->is_second_try)
+        crypto_auth_keygen(session->answer_key.bytes);
     if (wrap_greeting(session, trust, &wrapped, err) < 0)
         return -1;
     session->client_greeting = digest_of(wrapped.data, wrapped.length);
@@ -201,7 +236,13 @@ int session_accept(struct session *session, const struct trust *trust, const voi
     AUTO(buffer) struct buffer answer = { 0 };
     struct error refusal = { 0 };
     int result = unwrap_greeting(session, trust, greeting, length, &client, &refusal);
+    if (refusal.code == ERROR_ACCESS_DENIED && !session->is_second_try) {
+        session->is_second_try = true;
+        frame_put(out, &(char){ AGAIN_MARK }, 1);
+        return SESSION_AGAIN;
+    }
     session->client_greeting = digest_of(greeting, length);
+    session->answer_key = client.answer_key;
     if (result == 0)
         result = wrap_greeting(session, trust, &answer, &refusal);
     session->client_key = client.public_key;
@@ -223,8 +264,12 @@ int session_finish_accepting(struct session *session, struct error *err)
 }
 
 int session_confirm(struct session *session, const struct trust *trust, const void *greeting, size_t length,
-                    struct error *err)
+                    struct buffer *out, struct error *err)
 {
+    if (length == 1 && *(const char *)greeting == AGAIN_MARK && !session->is_second_try) {
+        session->is_second_try = true;
+        return session_offer(session, trust, out, err) < 0 ? -1 : SESSION_AGAIN;
+    }
     if (length && *(const char *)greeting == REFUSAL_MARK) {
         AUTO(memory) char *refusal = string_copy_length((const char *)greeting + 1, length - 1);
         char *hint = refusal, *message = strsep(&hint, "\n");

@@ -1,8 +1,12 @@
 /* An authenticated, encrypted session, apart from any socket.
  *
  * Each side sends one greeting with its role and a fresh public key; the server's also names its cluster and hashes the
- * client's. A greeting travels as a MUNGE credential, which says who sent it, or under a step's shared key. All later
- * frames are sealed with libsodium's secretstream, so a replayed or redirected greeting is of no use.
+ * client's. A greeting travels as a MUNGE credential, which says who sent it, or under a shared key. All later frames
+ * are sealed with libsodium's secretstream, so a replayed or redirected greeting is of no use.
+ *
+ * For a step, the controller has issued that key. Otherwise the client's greeting brings one for the answer, in a
+ * credential that MUNGE decodes only for the daemon's user, so a connection takes one credential and not two. A server
+ * that runs as anyone else asks for the greeting again, open to all, and answers with a credential of its own.
  *
  * A frame is its length, in four bytes with the highest first, and its contents. */
 #pragma once
@@ -55,19 +59,23 @@ struct session {
     uint8_t receive_key[crypto_kx_SESSIONKEYBYTES];
     uint8_t send_key[crypto_kx_SESSIONKEYBYTES];
     struct digest client_greeting, client_key;
+    struct digest answer_key; /* empty if the answer is a credential */
+    bool is_second_try;
     crypto_secretstream_xchacha20poly1305_state receiving, sending;
     bool has_received, has_sent;
 };
 
 /* The handshake, on a zeroed session. These block on munged. Each appends the frame to send, if there is one, to `out`;
- * session_accept() does so also when it fails, to tell the client why. */
+ * session_accept() does so also when it fails, to tell the client why. SESSION_AGAIN asks for the same call with the
+ * other end's next frame. */
+#define SESSION_AGAIN 1
 int session_offer(struct session *session, const struct trust *trust, struct buffer *out, struct error *err);
 int session_accept(struct session *session, const struct trust *trust, const void *greeting, size_t length,
                    struct buffer *out, struct error *err);
 /* The rest of accepting, which the client need not wait for. */
 int session_finish_accepting(struct session *session, struct error *err);
 int session_confirm(struct session *session, const struct trust *trust, const void *greeting, size_t length,
-                    struct error *err);
+                    struct buffer *out, struct error *err);
 
 /* A greeting alone, as text, where TLS does the rest. It proves only that its sender has the cluster's MUNGE key. */
 int session_make_credential(const struct trust *trust, struct buffer *out, struct error *err);

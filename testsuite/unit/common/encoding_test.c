@@ -119,7 +119,7 @@ static int shake_hands(struct pair *pair, uint8_t client_key, uint8_t server_key
     session_offer(&pair->client, &client, &pair->offer, NULL);
     if (session_accept(&pair->server, &server, CONTENTS(pair->offer), &pair->answer, NULL) == 0)
         session_finish_accepting(&pair->server, NULL);
-    return session_confirm(&pair->client, &client, CONTENTS(pair->answer), NULL);
+    return session_confirm(&pair->client, &client, CONTENTS(pair->answer), NULL, NULL);
 }
 
 TEST(session, frames_open_once_in_order_and_unchanged)
@@ -156,8 +156,8 @@ TEST(session, a_recorded_or_reflected_greeting_is_of_no_use)
     session_seal(&recorded.client, "cancel", 6, &frame);
 
     session_offer(&later.client, &trust, &later.offer, NULL);
-    ck_assert_int_lt(session_confirm(&later.client, &trust, CONTENTS(recorded.answer), NULL), 0);
-    ck_assert_int_lt(session_confirm(&later.client, &trust, CONTENTS(later.offer), NULL), 0);
+    ck_assert_int_lt(session_confirm(&later.client, &trust, CONTENTS(recorded.answer), NULL, NULL), 0);
+    ck_assert_int_lt(session_confirm(&later.client, &trust, CONTENTS(later.offer), NULL, NULL), 0);
     ck_assert_int_eq(session_accept(&later.server, &trust, CONTENTS(recorded.offer), &later.answer, NULL), 0);
     ck_assert_int_lt(session_open(&later.server, CONTENTS(frame), &opened, NULL), 0);
 }
