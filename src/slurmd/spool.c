@@ -10,14 +10,17 @@
 #include "common/base/base.h"
 #include "common/base/file.h"
 #include "common/net/socket.h"
+#include "slurmd/spares.h"
+#include "slurmd/tree.h"
 
 #define SPOOL_FORMAT_VERSION 1
 #define RESULT_SIZE_MAX (1 << 20)
-#define OPEN_DIRECTORIES_MAX 16
+#define SCRATCH_MODE 0711
 
 struct spool {
     char *steps_path, *scratch_path;
     int steps;
+    struct spares claims, listeners, scratches;
     uint64_t incarnation;
 };
 
@@ -72,13 +75,23 @@ static int make_own_directory(const char *path, mode_t mode, struct error *err)
     return 0;
 }
 
+static int open_spares(const char *spool_path, struct error *err)
+{
+    AUTO(memory) char *path = path_join(spool_path, "spares");
+    tree_remove(AT_FDCWD, path);
+    if (make_own_directory(path, 0700, err) < 0)
+        return -1;
+    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+    return directory < 0 ? error_system(err, "cannot open %s", path) : directory;
+}
+
 struct spool *spool_open(const char *path, bool clean, struct error *err)
 {
     AUTO(buffer) struct buffer identity = { 0 };
     AUTO(memory) char *steps_path = path_join(path, "steps");
     AUTO(memory) char *scratch_path = path_join(path, "scratch");
     if (directory_make(path, 0755, err) < 0 || make_own_directory(steps_path, 0700, err) < 0 ||
-        make_own_directory(scratch_path, 0711, err) < 0)
+        make_own_directory(scratch_path, SCRATCH_MODE, err) < 0)
         return NULL;
     AUTO(descriptor) int steps = open(steps_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
     if (steps < 0 || flock(steps, LOCK_EX | LOCK_NB) < 0) {
@@ -86,13 +99,15 @@ struct spool *spool_open(const char *path, bool clean, struct error *err)
         error_hint(err, "Each slurmd on a machine needs its own: put %%n in SlurmdSpoolDir.");
         return NULL;
     }
-    if (read_identity(path, clean, &identity, err) < 0)
+    int spares = read_identity(path, clean, &identity, err) < 0 ? -1 : open_spares(path, err);
+    if (spares < 0)
         return NULL;
     file_read("/proc/sys/kernel/random/boot_id", 256, &identity, NULL);
     struct digest digest = digest_of(identity.data, identity.length);
 
     struct spool *spool = NEW(struct spool);
-    *spool = (struct spool){ STEAL(steps_path), STEAL(scratch_path), descriptor_take(&steps) };
+    *spool = (struct spool){ STEAL(steps_path), STEAL(scratch_path), descriptor_take(&steps),
+                             { spares },        { spares },          { spares } };
     memcpy(&spool->incarnation, digest.bytes, sizeof spool->incarnation);
     return spool;
 }
@@ -123,18 +138,36 @@ void spool_list(const struct spool *spool, struct vector *claims)
     }
 }
 
-int spool_claim(const struct spool *spool, const struct claim *claim, struct error *err)
+int spool_claim(struct spool *spool, const struct claim *claim, struct error *err)
 {
-    AUTO(descriptor)
-    int file = openat(spool->steps, name_of(claim, "").text, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    struct claim_name name = name_of(claim, "");
+    int creation = spares_take(&spool->claims, spool->steps, name.text, NULL) ? 0 : O_CREAT | O_EXCL;
+    AUTO(descriptor) int file = openat(spool->steps, name.text, O_WRONLY | O_APPEND | O_CLOEXEC | creation, 0600);
     if (file < 0 || flock(file, LOCK_EX | LOCK_NB) < 0)
         return error_system(err, "cannot write in %s", spool->steps_path);
     return descriptor_take(&file);
 }
 
-int spool_listen(const struct spool *spool, const struct claim *claim, struct error *err)
+int spool_listen(struct spool *spool, const struct claim *claim, struct error *err)
 {
-    return socket_listen_local(spool->steps, name_of(claim, ".socket").text, err);
+    struct claim_name name = name_of(claim, ".socket");
+    int listener;
+    return spares_take(&spool->listeners, spool->steps, name.text, &listener)
+               ? listener
+               : socket_listen_local(spool->steps, name.text, err);
+}
+
+/* A visitor of the last step must not reach the next one. */
+static bool turn_callers_away(int directory, const char *name, int listener)
+{
+    for (int caller; (caller = socket_accept(listener)) >= 0;)
+        close(caller);
+    return errno == EAGAIN;
+}
+
+void spool_return_listener(struct spool *spool, const struct claim *claim, int listener)
+{
+    spares_keep(&spool->listeners, spool->steps, name_of(claim, ".socket").text, listener, turn_callers_away);
 }
 
 int spool_connect(const struct spool *spool, const struct claim *claim, struct error *err)
@@ -142,9 +175,15 @@ int spool_connect(const struct spool *spool, const struct claim *claim, struct e
     return socket_connect_local(spool->steps, name_of(claim, ".socket").text, err);
 }
 
-char *spool_scratch_prefix(const struct spool *spool, const struct claim *claim)
+char *spool_scratch_path(const struct spool *spool, const struct claim *claim)
 {
     return path_join(spool->scratch_path, name_of(claim, "-").text);
+}
+
+int spool_make_scratch(struct spool *spool, const struct claim *claim, struct error *err)
+{
+    AUTO(memory) char *path = spool_scratch_path(spool, claim);
+    return spares_take(&spool->scratches, AT_FDCWD, path, NULL) ? 0 : make_own_directory(path, SCRATCH_MODE, err);
 }
 
 enum claim_state spool_inspect(const struct spool *spool, const struct claim *claim, bool ended,
@@ -162,31 +201,28 @@ enum claim_state spool_inspect(const struct spool *spool, const struct claim *cl
     return held ? CLAIM_HELD : contents.length ? CLAIM_ABANDONED : CLAIM_UNUSED;
 }
 
-/* Users own what is in there, and may be changing it, so each step is taken from an open directory and follows no link.
- */
-static void remove_tree(int parent, const char *name, int depth)
+static bool empty_claim(int directory, const char *name, int unused)
 {
-    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
-        return;
-    int descriptor =
-        depth < OPEN_DIRECTORIES_MAX ? openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
-    DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
-    for (const struct dirent *entry; directory && (entry = readdir(directory));)
-        if (!string_equal(entry->d_name, ".") && !string_equal(entry->d_name, ".."))
-            remove_tree(descriptor, entry->d_name, depth + 1);
-    if (directory)
-        closedir(directory);
-    unlinkat(parent, name, AT_REMOVEDIR);
+    AUTO(descriptor) int file = openat(directory, name, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    return file >= 0 && flock(file, LOCK_EX | LOCK_NB) == 0;
 }
 
-void spool_remove(const struct spool *spool, const struct claim *claim, bool untidy)
+/* A job of slurmd's own user can leave things beside its script. */
+static bool check_scratch(int directory, const char *name, int unused)
 {
-    AUTO(strings) struct vector names = untidy ? list_directory(spool->scratch_path) : (struct vector){ 0 };
-    VECTOR_EACH (const char, name, &names) {
-        AUTO(memory) char *path = path_join(spool->scratch_path, name);
-        if (string_after(name, name_of(claim, "-").text))
-            remove_tree(AT_FDCWD, path, 0);
-    }
+    return tree_is_empty(directory, name) && fchmodat(directory, name, SCRATCH_MODE, 0) == 0;
+}
+
+void spool_remove(struct spool *spool, const struct claim *claim, bool untidy)
+{
+    AUTO(memory) char *scratch = spool_scratch_path(spool, claim);
     unlinkat(spool->steps, name_of(claim, ".socket").text, 0);
-    unlinkat(spool->steps, name_of(claim, "").text, 0);
+    if (untidy) {
+        tree_remove(AT_FDCWD, scratch);
+        unlinkat(spool->steps, name_of(claim, "").text, 0);
+        return;
+    }
+    if (claim->step.key.step_id == STEP_BATCH)
+        spares_keep(&spool->scratches, AT_FDCWD, scratch, -1, check_scratch);
+    spares_keep(&spool->claims, spool->steps, name_of(claim, "").text, -1, empty_claim);
 }

@@ -1,5 +1,6 @@
 /* Starts a slurmstepd for each step, and follows it to its end. */
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -7,6 +8,11 @@
 #include "slurmd/slurmd.h"
 
 #define LOCK_PATIENCE_MS 1000
+
+struct stepd_process {
+    struct link *link;
+    int listener; /* slurmstepd's, to be used again; -1 if an earlier slurmd made it */
+};
 
 /* A process closes its descriptors one after another as it dies, so the lock may outlast the socket by a moment. */
 enum claim_state machine_inspect_claim(const struct local_step *step, struct step_result *result)
@@ -21,7 +27,13 @@ enum claim_state machine_inspect_claim(const struct local_step *step, struct ste
 
 static void on_closed(void *context, struct link *link, const struct error *why)
 {
-    local_step_note_exit(context);
+    struct local_step *step = context;
+    AUTO(memory) struct stepd_process *process = step->process;
+    local_step_note_exit(step);
+    /* One that has left no result of its own may yet be alive, or have a child that holds its descriptors. */
+    if (process->listener >= 0 && step->result->outcome == OUTCOME_EXITED)
+        spool_return_listener(slurmd_of(step->attempt->core)->spool, &step->claim, descriptor_take(&process->listener));
+    descriptor_cleanup(&process->listener);
 }
 
 static void on_message(void *context, struct link *link, const struct message *message)
@@ -35,24 +47,25 @@ static void on_message(void *context, struct link *link, const struct message *m
     }
 }
 
-static void follow(struct local_step *step, int socket)
+static void follow(struct local_step *step, int socket, int listener)
 {
     static const struct link_callbacks callbacks = { .message = on_message, .closed = on_closed };
-    step->process = link_accept(
+    struct link *link = link_accept(
         &(struct link_options){ slurmd_of(step->attempt->core)->loop, .callbacks = &callbacks, .context = step },
         socket);
+    step->process = memory_copy(&(struct stepd_process){ link, listener }, sizeof(struct stepd_process));
 }
 
 void machine_rejoin_step(struct local_step *step)
 {
     int socket = spool_connect(slurmd_of(step->attempt->core)->spool, &step->claim, NULL);
     if (socket >= 0)
-        follow(step, socket);
+        follow(step, socket, -1);
 }
 
 void machine_order_step(struct local_step *step, const struct job_order *order)
 {
-    link_send(step->process, &message_job_order, order);
+    link_send(((struct stepd_process *)step->process)->link, &message_job_order, order);
 }
 
 /* The beginning */
@@ -61,7 +74,7 @@ static int write_start(const struct local_step *step, const struct identity *use
 {
     const struct slurmd *slurmd = slurmd_of(step->attempt->core);
     const struct node_setup *setup = slurmd->setup;
-    AUTO(memory) char *scratch_prefix = spool_scratch_prefix(slurmd->spool, &step->claim);
+    AUTO(memory) char *scratch_path = spool_scratch_path(slurmd->spool, &step->claim);
     struct stepd_start start = { .launch = *step->launch,
                                  .node = setup->definition,
                                  .devices = setup->report.devices,
@@ -72,7 +85,7 @@ static int write_start(const struct local_step *step, const struct identity *use
                                                  ? NULL
                                                  : setup->cpu_map,
                                  .cgroup_home = slurmd->cgroup_home,
-                                 .scratch_prefix = scratch_prefix,
+                                 .scratch_path = scratch_path,
                                  .log_path = (char *)daemon_log_path(),
                                  .log_level = log_get_level(),
                                  .log_to_stderr = daemon_logs_to_stderr(),
@@ -94,11 +107,19 @@ int machine_start_step(struct local_step *step, const struct identity *user, str
         return error_set(err, ERROR_ACCESS_DENIED, NULL,
                          "this slurmd is not root, so it runs only the jobs of its own user");
     AUTO(descriptor) int claim = spool_claim(slurmd->spool, &step->claim, err);
-    AUTO(descriptor) int listener = claim < 0 ? -1 : spool_listen(slurmd->spool, &step->claim, err);
-    AUTO(descriptor) int socket = listener < 0 ? -1 : spool_connect(slurmd->spool, &step->claim, err);
-    AUTO(descriptor) int start = socket < 0 ? -1 : write_start(step, user, err);
-    if (start < 0 || step_starter_start(slurmd, step->claim.step.key, (int[]){ start, claim, listener }, err) < 0)
+    if (claim < 0 ||
+        (step->claim.step.key.step_id == STEP_BATCH && spool_make_scratch(slurmd->spool, &step->claim, err) < 0))
         return -1;
-    follow(step, descriptor_take(&socket));
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_system(err, "cannot make a socket");
+    AUTO(descriptor) int ours = ends[0];
+    AUTO(descriptor) int theirs = ends[1];
+    AUTO(descriptor) int listener = spool_listen(slurmd->spool, &step->claim, err);
+    AUTO(descriptor) int start = listener < 0 ? -1 : write_start(step, user, err);
+    if (start < 0 ||
+        step_starter_start(slurmd, step->claim.step.key, (int[]){ start, claim, listener, theirs }, err) < 0)
+        return -1;
+    follow(step, descriptor_take(&ours), descriptor_take(&listener));
     return 0;
 }

@@ -10,7 +10,7 @@
 /* Scripts tell that they run as a job by this name in $0. */
 static char *script_path(const struct stepd *stepd)
 {
-    return path_join(stepd->start.scratch_prefix, "slurm_script");
+    return path_join(stepd->start.scratch_path, "slurm_script");
 }
 
 /* The directory stays ours, so the user can put nothing in the way of its removal. */
@@ -18,8 +18,6 @@ static int write_script(const struct stepd *stepd, const char *path, struct erro
 {
     const struct buffer *script = &stepd->start.launch.script;
     umask(0022);
-    if (mkdir(stepd->start.scratch_prefix, 0711) < 0)
-        return error_system(err, "cannot make %s", stepd->start.scratch_prefix);
     AUTO(descriptor) int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
     if (file < 0 || descriptor_write(file, script->data, script->length) < 0 ||
         (geteuid() == 0 && fchown(file, stepd->user.uid, stepd->user.gid) < 0))
@@ -58,5 +56,4 @@ void batch_clean_up(const struct stepd *stepd)
         return;
     AUTO(memory) char *path = script_path(stepd);
     unlink(path);
-    rmdir(stepd->start.scratch_prefix);
 }

@@ -147,6 +147,7 @@ void control_start(struct stepd *stepd)
 {
     stepd->control = NEW(struct control);
     stepd->control->listener = listener_new(stepd->loop, STEPD_DESCRIPTOR_LISTENER, on_accepted, stepd);
+    on_accepted(stepd, STEPD_DESCRIPTOR_LINK);
 }
 
 void control_report_unkillable(struct stepd *stepd, const char *reason)

@@ -44,7 +44,7 @@ void starter_serve(int argc, char **argv)
         if (got <= 0)
             exit(got < 0);
         /* If there is no child, slurmd learns so by the closing of the step's socket. */
-        pid_t pid = descriptors[STEPD_DESCRIPTOR_COUNT - 1] == STEPD_DESCRIPTOR_LISTENER ? fork() : -1;
+        pid_t pid = descriptors[STEPD_DESCRIPTOR_COUNT - 1] == STEPD_DESCRIPTOR_LINK ? fork() : -1;
         if (pid == 0) {
             close(channel);
             setsid();

@@ -169,7 +169,7 @@ static void apply_limits(const struct stepd *stepd)
     struct rlimit limit;
     spawn_restore_file_limit(stepd);
     VECTOR_EACH (const struct resource_limit, wanted, &context->limits) {
-        if (getrlimit(wanted->resource, &limit) < 0)
+        if (getrlimit(wanted->resource, &limit) < 0 || limit.rlim_cur == wanted->soft)
             continue;
         limit.rlim_cur = MIN(wanted->soft, limit.rlim_max);
         setrlimit(wanted->resource, &limit);

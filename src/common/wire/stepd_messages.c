@@ -9,7 +9,7 @@ static const struct field stepd_start_fields[] = {
     FIELD(stepd_start, 6, configuration_path),
     FIELD(stepd_start, 7, topology),
     FIELD(stepd_start, 8, cgroup_home),
-    FIELD(stepd_start, 9, scratch_prefix),
+    FIELD(stepd_start, 9, scratch_path),
     FIELD(stepd_start, 10, log_path),
     FIELD(stepd_start, 11, log_level),
     FIELD(stepd_start, 12, log_to_stderr),

@@ -7,7 +7,8 @@
  *     one byte       slurmstepd is about to run something; from here on the launch is never repeated
  *     more           after that byte, the encoded step_result, written in one piece just before slurmstepd exits
  *
- * slurmd, also a restarted one, connects to the step's socket, and learns of the end when that connection closes. */
+ * slurmd learns of the end when its link to slurmstepd closes. A restarted one, like a visitor, connects to the step's
+ * socket. */
 #pragma once
 
 #include "common/wire/node_messages.h"
@@ -21,7 +22,8 @@ enum {
     STEPD_DESCRIPTOR_START = 3,    /* a memory file: the encoded stepd_start */
     STEPD_DESCRIPTOR_CLAIM = 4,    /* locked, and open for appending */
     STEPD_DESCRIPTOR_LISTENER = 5, /* a Unix socket in a directory that only slurmd's user can enter */
-    STEPD_DESCRIPTOR_COUNT = 3,
+    STEPD_DESCRIPTOR_LINK = 6,     /* to the slurmd that starts it */
+    STEPD_DESCRIPTOR_COUNT = 4,
 };
 
 struct stepd_start {
@@ -33,9 +35,8 @@ struct stepd_start {
     char *configuration_path;      /* for the job's SLURM_CONF */
     char *topology;                /* from cpu_map_discover(), if a task plugin needs it */
     char *cgroup_home;             /* what cgroup_prepare_node() returned */
-    /* Where slurmstepd may make files and directories whose names begin with this path. Users can pass through its
-     * directory but not list it. slurmstepd removes them, and if it dies, slurmd does. */
-    char *scratch_prefix;
+    /* For a batch step: an empty directory of slurmd's, which users can pass through but not list. */
+    char *scratch_path;
     char *log_path;
     uint32_t log_level;
     bool log_to_stderr;
