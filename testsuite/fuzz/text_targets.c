@@ -14,6 +14,7 @@
 #include "common/text/index_set.h"
 #include "common/text/number.h"
 #include "common/view/job_cells.h"
+#include "common/view/sorting.h"
 #include "common/wire/task_messages.h"
 #include "fuzz.h"
 #include "slurmstepd/mpi/pmi_wire.h"

@@ -17,6 +17,7 @@
 #include "common/text/hostlist.h"
 #include "common/view/controller_answers.h"
 #include "common/view/node_group.h"
+#include "common/view/sorting.h"
 
 enum {
     OPTION_HIDE = OPTION_LONG_ONLY,

@@ -8,6 +8,7 @@
 #include "common/base/base.h"
 #include "common/base/identity.h"
 #include "common/net/client.h"
+#include "common/view/sorting.h"
 
 enum {
     OPTION_WITHOUT_EFFECT = OPTION_LONG_ONLY,

@@ -16,6 +16,7 @@
 #include "common/text/index_set.h"
 #include "common/view/controller_answers.h"
 #include "common/view/job_cells.h"
+#include "common/view/sorting.h"
 
 #define DEFAULT_FORMAT "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
 #define LONG_FORMAT "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
@@ -268,28 +269,89 @@ static void add_each_task(struct listing *listing, struct buffer *out, const str
     }
 }
 
-static void print_page(const struct options *options, const struct job_page *page, const char *cluster,
-                       struct listing *listing, const struct sort_order *order)
-{
-    bool steps = options->query.steps;
-    const struct vector *records = steps ? &page->steps : &page->jobs;
-    AUTO(memory) struct row *rows = NEW_ARRAY(struct row, records->count);
-    for (uint32_t index = 0; index < records->count; index++) {
-        rows[index] = steps ? (struct row){ { records->items[index] }, page->now, cluster }
-                            : job_row(records->items[index], page->now, cluster);
-        listing_fit(listing, &rows[index]);
-    }
-    rows_sort(rows, records->count, order);
+/* The rows of one cluster, until all have come and can be sorted. Each is laid out as it arrives, while the controller
+ * makes the next page, and only its text is kept; unless the layout depends on later rows, or a row is many lines. */
+struct table {
+    const struct options *options;
+    const char *cluster;
+    struct listing *listing;
+    struct sorter sorter;
+    bool keeps_records;
+    struct job_page records;
+    struct buffer text;
+    struct buffer lines; /* of struct line */
+};
 
-    AUTO(buffer) struct buffer out = { 0 };
-    if (!options->no_header)
-        listing_add_header(listing, &out);
-    for (const struct row *row = rows; row < rows + records->count; row++) {
-        uint32_t tasks = steps ? 0 : index_set_count(&row_job(row)->array_tasks);
-        if (tasks && (options->each_task || (options->names_tasks && tasks == 1)))
-            add_each_task(listing, &out, row);
+struct line {
+    const void *record;
+    size_t start, length; /* in the text */
+};
+
+static void table_cleanup(struct table *table)
+{
+    sorter_cleanup(&table->sorter);
+    job_page_clear(&table->records);
+    buffer_cleanup(&table->text);
+    buffer_cleanup(&table->lines);
+}
+
+static struct row row_of(const struct table *table, const void *record)
+{
+    return table->options->query.steps ? (struct row){ { record }, table->records.now, table->cluster }
+                                       : job_row(record, table->records.now, table->cluster);
+}
+
+static void add_lines(const struct table *table, const struct row *row, struct buffer *out)
+{
+    const struct options *options = table->options;
+    uint32_t tasks = options->query.steps ? 0 : index_set_count(&row_job(row)->array_tasks);
+    if (tasks && (options->each_task || (options->names_tasks && tasks == 1)))
+        add_each_task(table->listing, out, row);
+    else
+        listing_add_row(table->listing, out, row);
+}
+
+static int take_page(void *context, struct job_page *page, struct error *err)
+{
+    struct table *table = context;
+    const struct options *options = table->options;
+    if (options->names_tasks) /* the limit is the whole array's, and not that of the tasks that were named */
+        VECTOR_EACH (struct job, job, &page->jobs)
+            job->array_throttle = 0;
+    if (options->each_partition)
+        split_by_partition(page, &options->query.filter.partitions);
+    table->records.now = page->now;
+    VECTOR_EACH (const void, record, options->query.steps ? &page->steps : &page->jobs) {
+        struct row row = row_of(table, record);
+        struct line line = { record, table->text.length };
+        sorter_add(&table->sorter, &row);
+        if (table->keeps_records)
+            listing_fit(table->listing, &row);
         else
-            listing_add_row(listing, &out, row);
+            listing_add_row(table->listing, &table->text, &row);
+        line.length = table->text.length - line.start;
+        buffer_append(&table->lines, &line, sizeof line);
+    }
+    if (table->keeps_records)
+        job_page_move(&table->records, page);
+    return 0;
+}
+
+static void print_table(struct table *table)
+{
+    const struct line *lines = (const void *)table->lines.data;
+    AUTO(memory) size_t *positions = sorter_positions(&table->sorter);
+    AUTO(buffer) struct buffer out = { 0 };
+    if (!table->options->no_header)
+        listing_add_header(table->listing, &out);
+    for (size_t place = 0; place < table->sorter.count; place++) {
+        const struct line *line = &lines[positions[place]];
+        if (table->keeps_records) {
+            struct row row = row_of(table, line->record);
+            add_lines(table, &row, &out);
+        } else {
+            buffer_append(&out, table->text.data + line->start, line->length);
+        }
         output_drain(&out);
     }
     output_flush(&out);
@@ -300,18 +362,18 @@ static int list_cluster(const struct options *options, const struct configuratio
 {
     struct error err = { 0 };
     AUTO(client) struct client client = client_of(cluster);
-    static struct job_page page; /* the last is left to the exit: freeing it is a fifth of a long listing's time */
-    job_page_clear(&page);
-    if (client_query_jobs(&client, &options->query, &page, &err) < 0 &&
+    AUTO(table)
+    struct table table = { options,
+                           cluster->cluster_name,
+                           listing,
+                           { order },
+                           listing->is_fitted || options->each_task || options->names_tasks };
+    if (client_each_job_page(&client, &options->query, take_page, &table, &err) < 0 &&
         !(options->query.steps && err.code == ERROR_INVALID_JOB))
         return output_failure(options->query.steps ? "slurm_get_job_steps error" : "slurm_load_jobs error", &err);
-    log_verbose("%u jobs and %u steps from cluster %s", page.jobs.count, page.steps.count, cluster->cluster_name);
-    if (options->names_tasks) /* the limit is the whole array's, and not that of the tasks that were named */
-        VECTOR_EACH (struct job, job, &page.jobs)
-            job->array_throttle = 0;
-    if (options->each_partition)
-        split_by_partition(&page, &options->query.filter.partitions);
-    print_page(options, &page, cluster->cluster_name, listing, order);
+    log_verbose("%zu %s from cluster %s", table.sorter.count, options->query.steps ? "steps" : "jobs",
+                cluster->cluster_name);
+    print_table(&table);
     return 0;
 }
 

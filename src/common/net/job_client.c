@@ -29,14 +29,18 @@ int client_each_job_page(struct client *client, const struct job_query *query, j
     return 0;
 }
 
-static int collect_page(void *context, struct job_page *page, struct error *err)
+void job_page_move(struct job_page *all, struct job_page *page)
 {
-    struct job_page *all = context;
     move_items(&all->jobs, &page->jobs);
     move_items(&all->steps, &page->steps);
     move_items(&all->needs, &page->needs);
     move_items(&all->details, &page->details);
     all->now = page->now;
+}
+
+static int collect_page(void *context, struct job_page *page, struct error *err)
+{
+    job_page_move(context, page);
     return 0;
 }
 

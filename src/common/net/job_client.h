@@ -14,3 +14,6 @@ int client_query_jobs(struct client *client, const struct job_query *query, stru
 /* Likewise, the counts and refusals of all slices. */
 int client_act_on_jobs(struct client *client, const struct job_action *action, struct job_action_reply *all,
                        struct error *err);
+
+/* Moves the records of a page to the end of `all`. */
+void job_page_move(struct job_page *all, struct job_page *page);

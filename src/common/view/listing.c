@@ -4,14 +4,13 @@
 #include <stdio.h>
 
 #include "common/base/base.h"
-#include "common/text/hostlist.h"
 #include "common/text/spelling.h"
 
 #define LONG_FIELD_WIDTH 20
 #define FITTED_WIDTH_MIN 9
 #define WIDTH_MAX 100000
 
-static const struct column *find_letter(const struct column_table *table, char letter)
+const struct column *column_find_letter(const struct column_table *table, char letter)
 {
     for (size_t index = 0; letter && index < table->count; index++)
         if (table->columns[index].letter == letter)
@@ -19,7 +18,7 @@ static const struct column *find_letter(const struct column_table *table, char l
     return NULL;
 }
 
-static const struct column *find_name(const struct column_table *table, const char *name)
+const struct column *column_find_name(const struct column_table *table, const char *name)
 {
     for (size_t index = 0; index < table->count; index++)
         if (list_text_contains_fold(table->columns[index].names, name))
@@ -31,6 +30,7 @@ static void add_item(struct listing *listing, struct listing_item item)
 {
     if (item.column)
         listing->traits |= item.column->traits;
+    listing->is_fitted |= item.column && item.fitted;
     if (item.column && item.fitted)
         item.width = (uint32_t)MAX(strlen(item.column->header), FITTED_WIDTH_MIN);
     vector_add(&listing->items, memory_copy(&item, sizeof item));
@@ -51,8 +51,8 @@ static const char *read_layout(const char *text, struct listing_item *item)
 static void add_every_letter(struct listing *listing, const struct column_table *table)
 {
     for (const char *letter = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"; *letter; letter++)
-        if (find_letter(table, *letter))
-            add_item(listing, (struct listing_item){ find_letter(table, *letter), .suffix = string_copy("|") });
+        if (column_find_letter(table, *letter))
+            add_item(listing, (struct listing_item){ column_find_letter(table, *letter), .suffix = string_copy("|") });
     ((struct listing_item *)listing->items.items[listing->items.count - 1])->suffix[0] = '\0';
 }
 
@@ -75,7 +75,7 @@ void listing_parse_short(struct listing *listing, const struct column_table *tab
     while (*format && format[1]) {
         struct listing_item item = { 0 };
         const char *letter = read_layout(format + 1, &item);
-        item.column = find_letter(table, *letter);
+        item.column = column_find_letter(table, *letter);
         const char *rest = letter + (*letter != '\0');
         if (!item.column) {
             log_error("Invalid %s format specification: %.1s", table->subject, letter);
@@ -105,7 +105,7 @@ void listing_parse_long(struct listing *listing, const struct column_table *tabl
     VECTOR_EACH (char, field, &fields) {
         char *layout = field;
         const char *name = string_trim(strsep(&layout, ":"));
-        struct listing_item item = { find_name(table, name), layout ? 0 : LONG_FIELD_WIDTH };
+        struct listing_item item = { column_find_name(table, name), layout ? 0 : LONG_FIELD_WIDTH };
         if (string_equal_fold(name, "all")) {
             add_every_letter(listing, table);
         } else if (item.column) {
@@ -216,111 +216,4 @@ void column_table_print(const struct column_table *table, bool letters)
         else if (column->letter)
             printf("%%%c  %.*s\n", column->letter, length, column->names);
     }
-}
-
-static int add_sort_key(struct sort_order *order, const struct column *column, const char *signs, struct error *err)
-{
-    size_t length = strspn(signs, "+-#");
-    if (memchr(signs, '#', length))
-        return 0;
-    if (order->count == LENGTH_OF(order->keys))
-        return error_set(err, ERROR_INVALID, NULL, "at most %zu sort keys may be given", LENGTH_OF(order->keys));
-    order->keys[order->count++] = (struct sort_key){ column, memchr(signs, '-', length) != NULL };
-    order->traits |= column->traits;
-    return 0;
-}
-
-int sort_order_parse(struct sort_order *order, const struct column_table *table, const char *text, struct error *err)
-{
-    AUTO(strings) struct vector words = strings_split(text, ", ");
-    VECTOR_EACH (const char, word, &words) {
-        const struct column *named = find_name(table, word + strspn(word, "+-#"));
-        if (named && add_sort_key(order, named, word, err) < 0)
-            return -1;
-        for (const char *key = word; !named && *key;) { /* letters need no commas between them */
-            const char *letter = key + strspn(key, "+-#%");
-            if (!find_letter(table, *letter))
-                return error_set(err, ERROR_INVALID, "--helpformat lists the letters.",
-                                 "Invalid sort specification: %s", word);
-            if (add_sort_key(order, find_letter(table, *letter), key, err) < 0)
-                return -1;
-            key = letter + 1;
-        }
-    }
-    return 0;
-}
-
-/* Each key is worked out once for each row: a number, or an offset into `texts`. */
-struct sort_values {
-    const struct sort_order *order;
-    int64_t *values;
-    struct buffer texts;
-};
-
-static int compare_positions(const void *left_pointer, const void *right_pointer, void *context)
-{
-    const struct sort_values *sort = context;
-    size_t left = *(const size_t *)left_pointer, right = *(const size_t *)right_pointer;
-    for (uint32_t index = 0; index < sort->order->count; index++) {
-        const struct sort_key *key = &sort->order->keys[index];
-        int64_t first = sort->values[left * sort->order->count + index];
-        int64_t second = sort->values[right * sort->order->count + index];
-        if (first == second)
-            continue;
-        int verdict = cell_is_numeric(&key->column->cell)
-                          ? COMPARE(first, second)
-                          : hostlist_compare(sort->texts.data + first, sort->texts.data + second);
-        if (verdict)
-            return key->descending ? -verdict : verdict;
-    }
-    return COMPARE(left, right);
-}
-
-/* A text that repeats the previous row's shares its offset, which makes most comparisons one of numbers. */
-static int64_t text_value(struct buffer *texts, const struct cell *cell, const struct row *row, const int64_t *previous)
-{
-    size_t start = texts->length;
-    cell_format(texts, cell, row, false);
-    buffer_add_char(texts, '\0');
-    if (!previous || strcmp(texts->data + *previous, texts->data + start) != 0)
-        return (int64_t)start;
-    buffer_truncate(texts, start);
-    return *previous;
-}
-
-/* Puts the row from `sources[i]` at i, in place, by following each cycle. */
-static void permute(struct row *rows, size_t *sources, size_t count)
-{
-    for (size_t first = 0; first < count; first++) {
-        struct row displaced = rows[first];
-        size_t place = first;
-        for (size_t source; (source = sources[place]) != first && source != place; place = source) {
-            rows[place] = rows[source];
-            sources[place] = place;
-        }
-        rows[place] = displaced;
-        sources[place] = place;
-    }
-}
-
-void rows_sort(struct row *rows, size_t count, const struct sort_order *order)
-{
-    if (count < 2 || !order->count)
-        return;
-    struct sort_values sort = { order, NEW_ARRAY(int64_t, count * order->count) };
-    AUTO(memory) size_t *positions = NEW_ARRAY(size_t, count);
-    for (size_t position = 0; position < count; position++) {
-        positions[position] = position;
-        for (uint32_t index = 0; index < order->count; index++) {
-            const struct cell *cell = &order->keys[index].column->cell;
-            int64_t *value = &sort.values[position * order->count + index];
-            *value = cell_is_numeric(cell)
-                         ? cell_number(cell, &rows[position])
-                         : text_value(&sort.texts, cell, &rows[position], position ? value - order->count : NULL);
-        }
-    }
-    qsort_r(positions, count, sizeof *positions, compare_positions, &sort);
-    permute(rows, positions, count);
-    free(sort.values);
-    buffer_cleanup(&sort.texts);
 }

@@ -18,6 +18,10 @@ struct column_table {
     size_t count;
 };
 
+/* NULL if there is none. */
+const struct column *column_find_letter(const struct column_table *table, char letter);
+const struct column *column_find_name(const struct column_table *table, const char *name);
+
 struct listing_item {
     const struct column *column; /* NULL for text before the first */
     uint32_t width;              /* 0 for whatever it takes */
@@ -29,6 +33,7 @@ struct listing_item {
 struct listing {
     struct vector items; /* of struct listing_item */
     uint32_t traits;     /* of all its columns */
+    bool is_fitted;      /* any of them is */
     struct buffer cell;  /* scratch */
 };
 
@@ -44,19 +49,3 @@ void listing_add_row(struct listing *listing, struct buffer *out, const struct r
 
 /* --helpformat and --helpFormat. */
 void column_table_print(const struct column_table *table, bool letters);
-
-struct sort_key {
-    const struct column *column;
-    bool descending;
-};
-
-struct sort_order {
-    struct sort_key keys[16];
-    uint32_t count;
-    uint32_t traits;
-};
-
-/* "P,t,-p": letters, or long names. A key after '#' keeps the order that the rows came in, and is left out. */
-int sort_order_parse(struct sort_order *order, const struct column_table *table, const char *text, struct error *err);
-/* Stable. Numbers within text compare as numbers. */
-void rows_sort(struct row *rows, size_t count, const struct sort_order *order);

@@ -3,6 +3,7 @@
 #include "common/text/index_set.h"
 #include "slurmctld/core/nodes.h"
 
+#define JOBS_FETCHED_AHEAD 8
 #define EXAMINED_PER_TAKEN 16 /* a job that does not pass costs far less than one that does */
 
 struct search {
@@ -143,6 +144,8 @@ static void scan(struct search *search, uint32_t limit)
     uint32_t examined = 0;
     for (struct job *job = job_after(search->controller, search->after_id); job;
          job = job_after(search->controller, job->id)) {
+        const struct job *ahead = job_find(search->controller, job->id + JOBS_FETCHED_AHEAD);
+        memory_prefetch(ahead, ahead ? sizeof *ahead : 0);
         consider(search, job, NULL);
         if (search->selection->count >= limit || ++examined >= limit * EXAMINED_PER_TAKEN) {
             search->selection->continue_after = job->id;

@@ -1,5 +1,5 @@
-#include "common/view/listing.h"
 #include "common/view/schema.h"
+#include "common/view/sorting.h"
 #include "test.h"
 
 struct sample {
