@@ -417,7 +417,8 @@ static int show_texts(struct listing *listing, struct error *err)
                          "When requesting job %s you must also request specific jobs with the '-j' option.",
                          listing->shows_scripts ? "scripts" : "environments");
     listing->filter.without_steps = true;
-    return database_each_job(&listing->database, &listing->filter, show_text, listing, err);
+    AUTO(database_client) struct database_client jobs = { listing->database.configuration };
+    return database_each_job(&jobs, &listing->filter, show_text, listing, err);
 }
 
 static int show_table(struct listing *listing, struct error *err)

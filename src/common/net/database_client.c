@@ -33,19 +33,25 @@ static int connect_to_database(struct database_client *database, struct error *e
     return 0;
 }
 
+static int report_failure(struct database_client *database, const struct message_type *type,
+                          const struct error *failure, struct error *err)
+{
+    if (failure->code != ERROR_CONNECTION && failure->code != ERROR_TIMEOUT)
+        return error_copy(err, failure);
+    database_client_cleanup(database);
+    return error_set(err, ERROR_DATABASE, NULL, "Problem talking to the database: %s%s", failure->message,
+                     type == &message_edit ? "; the change may or may not have been made" : "");
+}
+
 int database_call(struct database_client *database, const struct message_type *type, const void *request, void *reply,
                   struct error *err)
 {
     if (!database->connection && connect_to_database(database, err) < 0)
         return -1;
     struct error failure = { 0 };
-    if (connection_call(database->connection, type, 0, request, reply, &failure) == 0)
-        return 0;
-    if (failure.code != ERROR_CONNECTION && failure.code != ERROR_TIMEOUT)
-        return error_copy(err, &failure);
-    database_client_cleanup(database);
-    return error_set(err, ERROR_DATABASE, NULL, "Problem talking to the database: %s%s", failure.message,
-                     type == &message_edit ? "; the change may or may not have been made" : "");
+    return connection_call(database->connection, type, 0, request, reply, &failure) == 0
+               ? 0
+               : report_failure(database, type, &failure, err);
 }
 
 int database_load_registry(struct database_client *database, uint32_t entities, struct registry *registry,
@@ -68,22 +74,40 @@ static void choose_steps(const struct history_filter *filter, struct job_record 
     vector_sort(&record->steps, step_record_compare);
 }
 
+/* A job at a time, so that each takes the memory that the last has left in the processor's cache. */
+static int read_page(struct wire_reader page, const struct history_filter *filter, job_record_handler *handler,
+                     void *context, struct error *err)
+{
+    int64_t now = wire_signed(record_find_number(page, HISTORY_PAGE_TAG_NOW));
+    for (struct wire_reader encoded; record_next_nested(&page, HISTORY_PAGE_TAG_JOBS, &encoded);) {
+        AUTO(job_record_value) struct job_record record = { 0 };
+        if (record_decode(&job_record_type, &record, encoded.cursor, wire_left(&encoded), err) < 0)
+            return -1;
+        choose_steps(filter, &record);
+        if (handler(context, &record, now, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int database_each_job(struct database_client *database, const struct history_filter *filter,
                       job_record_handler *handler, void *context, struct error *err)
 {
-    for (bool first = true, more = true; more; first = false) {
-        AUTO(history_page_value) struct history_page page = { 0 };
-        if (database_call(database, first ? &message_history_query : &message_history_more, first ? filter : NULL,
-                          &page, err) < 0)
+    if (!database->connection && connect_to_database(database, err) < 0)
+        return -1;
+    struct error failure = { 0 };
+    struct message answer;
+    uint32_t call = connection_ask(database->connection, &message_history_query, 0, filter, &failure);
+    while (call && connection_await(database->connection, call, &answer, &failure) == 0) {
+        struct wire_reader page = wire_reader_of(answer.body, answer.length);
+        bool more = record_find_number(page, HISTORY_PAGE_TAG_MORE);
+        call = more ? connection_ask(database->connection, &message_history_more, 0, NULL, &failure) : 0;
+        if (read_page(page, filter, handler, context, err) < 0)
             return -1;
-        VECTOR_EACH (struct job_record, record, &page.jobs) {
-            choose_steps(filter, record);
-            if (handler(context, record, page.now, err) < 0)
-                return -1;
-        }
-        more = page.more;
+        if (!more)
+            return 0;
     }
-    return 0;
+    return report_failure(database, &message_history_query, &failure, err);
 }
 
 /* `cluster` is NULL for the local one. */

@@ -21,7 +21,8 @@ int database_call(struct database_client *database, const struct message_type *t
 int database_load_registry(struct database_client *database, uint32_t entities, struct registry *registry,
                            struct error *err);
 
-/* Gets each job in turn, with the steps that the filter wants. Returning -1 ends the query with `err`. */
+/* Gets each job in turn, with the steps that the filter wants. Returning -1 ends the query with `err`. It must not
+ * use that client, on which the next page is on its way. */
 typedef int job_record_handler(void *context, struct job_record *record, int64_t now, struct error *err);
 
 int database_each_job(struct database_client *database, const struct history_filter *filter,

@@ -28,9 +28,9 @@ static const struct field edit_report_fields[] = {
 DEFINE_RECORD(edit_report);
 
 static const struct field history_page_fields[] = {
-    FIELD_RECORDS(history_page, 1, jobs, job_record),
-    FIELD(history_page, 2, more),
-    FIELD(history_page, 3, now),
+    FIELD_RECORDS(history_page, HISTORY_PAGE_TAG_JOBS, jobs, job_record),
+    FIELD(history_page, HISTORY_PAGE_TAG_MORE, more),
+    FIELD(history_page, HISTORY_PAGE_TAG_NOW, now),
 };
 DEFINE_RECORD(history_page);
 

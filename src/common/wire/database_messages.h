@@ -54,7 +54,11 @@ struct history_page {
 };
 DECLARE_RECORD(history_page);
 
-#define HISTORY_PAGE_TAG_JOBS 1
+enum {
+    HISTORY_PAGE_TAG_JOBS = 1,
+    HISTORY_PAGE_TAG_MORE = 2,
+    HISTORY_PAGE_TAG_NOW = 3,
+};
 
 /* The first takes a history_filter, and the second asks for the next page on the same connection. */
 extern const struct message_type message_history_query, message_history_more;

@@ -228,7 +228,7 @@ static bool get_record(struct decoder *decoder, const struct record_type *type, 
 
 static bool get_number(const struct field *field, void *member, uint64_t number)
 {
-    int64_t signed_number = (int64_t)(number >> 1 ^ (number & 1 ? UINT64_MAX : 0));
+    int64_t signed_number = wire_signed(number);
     switch (field->kind) {
     case FIELD_BOOL:
         *(bool *)member = number != 0;
@@ -353,13 +353,18 @@ static bool get_record(struct decoder *decoder, const struct record_type *type, 
     return !type->link || type->link(record);
 }
 
+bool record_next_nested(struct wire_reader *record, uint32_t tag, struct wire_reader *ret_contents)
+{
+    for (uint64_t key, number; get_field(record, &key, &number, ret_contents);)
+        if (key == ((uint64_t)tag << 1 | 1))
+            return true;
+    return false;
+}
+
 struct wire_reader record_find_nested(struct wire_reader record, uint32_t tag)
 {
     struct wire_reader contents = { 0 };
-    for (uint64_t key, number; get_field(&record, &key, &number, &contents);)
-        if (key == ((uint64_t)tag << 1 | 1))
-            return contents;
-    return (struct wire_reader){ 0 };
+    return record_next_nested(&record, tag, &contents) ? contents : (struct wire_reader){ 0 };
 }
 
 uint64_t record_find_number(struct wire_reader record, uint32_t tag)

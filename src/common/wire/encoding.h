@@ -43,3 +43,11 @@ void wire_put_varint(struct buffer *out, uint64_t number);
 void wire_put_sized(struct buffer *out, const void *bytes, size_t length);
 bool wire_get_varint(struct wire_reader *in, uint64_t *ret_number);
 bool wire_get_sized(struct wire_reader *in, struct wire_reader *ret_contents);
+/* The same for each field with this tag in turn. False after the last. */
+bool record_next_nested(struct wire_reader *record, uint32_t tag, struct wire_reader *ret_contents);
+
+/* What the number of a signed field stands for. */
+static inline int64_t wire_signed(uint64_t number)
+{
+    return (int64_t)(number >> 1 ^ (number & 1 ? UINT64_MAX : 0));
+}

@@ -4,6 +4,7 @@
 #define LISTED_VALUES_MAX 64
 #define PAGE_RUNS 256
 #define PAGE_BYTES_MAX (24 << 20)
+#define KEPT_BYTES_MAX (4 << 20) /* of the records that the search has read; pages read the others again */
 
 struct match {
     int64_t run;
@@ -11,11 +12,12 @@ struct match {
     uint32_t cluster; /* in the cursor's `clusters` */
     uint32_t family;
     uint32_t place;
+    uint32_t kept_start, kept_length; /* in the cursor's `kept`; the length is 0 if it is not there */
 };
 
 struct cursor {
     struct vector clusters;
-    struct buffer space;
+    struct buffer space, kept;
     struct match *matches;
     size_t count;
     size_t position;
@@ -28,6 +30,7 @@ void cursor_free(struct cursor *cursor)
         return;
     strings_cleanup(&cursor->clusters);
     buffer_cleanup(&cursor->space);
+    buffer_cleanup(&cursor->kept);
     free(cursor);
 }
 
@@ -70,6 +73,12 @@ static int consider(void *context, const struct sql_value *row, struct error *er
         struct match match = { run_number(job.submit_time, job.job_id), job.attempt,
                                cluster_number(search->cursor, job.cluster), job_record_family(&job),
                                job_record_place(&job) };
+        struct buffer *kept = &search->cursor->kept;
+        if (kept->length + row[0].length <= KEPT_BYTES_MAX) {
+            match.kept_start = (uint32_t)kept->length;
+            match.kept_length = (uint32_t)row[0].length;
+            buffer_append(kept, row[0].bytes, row[0].length);
+        }
         buffer_append(&search->cursor->space, &match, sizeof match);
     }
     return 0;
@@ -232,13 +241,28 @@ static int read_parts(struct sql *sql, const char *table, struct page *page, str
     return sql_each(sql, text.data, (struct sql_values){ runs, count }, take_part, page, err);
 }
 
+/* False if any of the page's records has to be read again. */
+static bool recall_jobs(struct page *page)
+{
+    const struct match *matches = page->cursor->matches + page->cursor->position;
+    for (size_t index = 0; index < page->count; index++)
+        if (!matches[index].kept_length)
+            return false;
+    for (size_t index = 0; index < page->count; index++) {
+        buffer_append(&page->jobs[index], page->cursor->kept.data + matches[index].kept_start,
+                      matches[index].kept_length);
+        page->size += matches[index].kept_length;
+    }
+    return true;
+}
+
 static int read_page(struct cursor *cursor, struct sql *sql, size_t count, struct buffer *out, struct error *err)
 {
     AUTO(page) struct page page = { cursor, count };
     for (struct match *match = cursor->matches + cursor->position; match < cursor->matches + cursor->position + count;
          match++)
         map_put_bytes(&page.by_run, match, MATCH_KEY_SIZE, match);
-    if (read_parts(sql, "jobs", &page, page.jobs, err) < 0 ||
+    if ((!recall_jobs(&page) && read_parts(sql, "jobs", &page, page.jobs, err) < 0) ||
         (cursor->with_steps && read_parts(sql, "steps", &page, page.steps, err) < 0))
         return -1;
     for (size_t index = 0; index < count; index++) {
