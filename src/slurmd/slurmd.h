@@ -112,6 +112,8 @@ int step_starter_start(struct slurmd *slurmd, struct step_key key, const int *de
 void step_starter_retire(struct slurmd *slurmd);
 /* Steps that it has yet to start stay unused claims, which the next slurmd has launched again. */
 void step_starter_stop(struct slurmd *slurmd);
+/* Returns a memory file with the record, for the starter or a slurmstepd. */
+int step_starter_write_file(const struct record_type *type, const void *record, struct error *err);
 
 /* visitors.c */
 

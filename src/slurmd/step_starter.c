@@ -1,9 +1,11 @@
 /* slurmd's end of the process that forks each slurmstepd. */
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/base/environment.h"
 #include "common/base/file.h"
 #include "common/daemon/program.h"
 #include "common/net/socket.h"
@@ -23,7 +25,7 @@ void step_starter_retire(struct slurmd *slurmd)
 
 void step_starter_stop(struct slurmd *slurmd)
 {
-    if (slurmd->starter && kill(slurmd->starter->pid, SIGKILL) == 0)
+    if (slurmd->starter && kill(-slurmd->starter->pid, SIGKILL) == 0)
         waitpid(slurmd->starter->pid, NULL, 0);
 }
 
@@ -34,18 +36,35 @@ static void on_exited(void *context, int status)
         step_starter_retire(starter->slurmd);
 }
 
+int step_starter_write_file(const struct record_type *type, const void *record, struct error *err)
+{
+    AUTO(buffer) struct buffer encoded = { 0 };
+    record_encode(&encoded, type, record, 0);
+    AUTO(descriptor) int file = memfd_create(type->name, MFD_CLOEXEC);
+    if (file < 0 || descriptor_write(file, encoded.data, encoded.length) < 0)
+        return error_system(err, "cannot hand the step to slurmstepd");
+    return descriptor_take(&file);
+}
+
 static int replace_starter(struct slurmd *slurmd, struct error *err)
 {
+    AUTO(descriptor)
+    int setup = step_starter_write_file(&starter_setup_type,
+                                        &(struct starter_setup){ slurmd->setup->configuration->given }, err);
+    if (setup < 0)
+        return -1;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_system(err, "cannot make a socket");
     AUTO(descriptor) int ours = ends[0];
     AUTO(descriptor) int theirs = ends[1];
     AUTO(memory) char *room_for_title = string_format("%*s", STARTER_LABEL_SIZE, "");
-    const int descriptors[] = { -1, -1,
-                                daemon_logs_to_stderr() ? STDERR_FILENO : -1, [STARTER_DESCRIPTOR_CHANNEL] = theirs };
-    pid_t pid = program_spawn((char *[]){ slurmd->stepd_path, room_for_title, NULL }, environ, descriptors,
-                              LENGTH_OF(descriptors));
+    const int descriptors[] = { -1, -1, daemon_logs_to_stderr() ? STDERR_FILENO : -1,
+                                [STARTER_DESCRIPTOR_CHANNEL] = theirs, [STARTER_DESCRIPTOR_SETUP] = setup };
+    AUTO(strings) struct vector environment = environment_of_process();
+    environment_set(&environment, "LD_BIND_NOW", "1"); /* once, and not again in each slurmstepd */
+    pid_t pid = program_spawn((char *[]){ slurmd->stepd_path, room_for_title, NULL }, strings_terminated(&environment),
+                              descriptors, LENGTH_OF(descriptors));
     if (pid < 0)
         return error_system(err, "cannot run %s", slurmd->stepd_path);
     step_starter_retire(slurmd);

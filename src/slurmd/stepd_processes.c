@@ -1,5 +1,4 @@
 /* Starts a slurmstepd for each step, and follows it to its end. */
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -78,7 +77,6 @@ static int write_start(const struct local_step *step, const struct identity *use
     struct stepd_start start = { .launch = *step->launch,
                                  .node = setup->definition,
                                  .devices = setup->report.devices,
-                                 .settings = setup->configuration->given,
                                  .cgroup_settings = slurmd->cgroup_settings,
                                  .configuration_path = setup->configuration->path,
                                  .topology = string_equal(setup->configuration->task_plugins, "task/none")
@@ -92,12 +90,7 @@ static int write_start(const struct local_step *step, const struct identity *use
                                  .groups = user->groups,
                                  .home = user->home,
                                  .shell = user->shell };
-    AUTO(buffer) struct buffer encoded = { 0 };
-    record_encode(&encoded, &stepd_start_type, &start, 0);
-    AUTO(descriptor) int file = memfd_create("step", MFD_CLOEXEC);
-    if (file < 0 || descriptor_write(file, encoded.data, encoded.length) < 0)
-        return error_system(err, "cannot hand the step to slurmstepd");
-    return descriptor_take(&file);
+    return step_starter_write_file(&stepd_start_type, &start, err);
 }
 
 int machine_start_step(struct local_step *step, const struct identity *user, struct error *err)

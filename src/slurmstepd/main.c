@@ -12,8 +12,6 @@
 #include "slurmstepd/life.h"
 #include "slurmstepd/starter.h"
 
-#define START_SIZE_MAX (4 * (size_t)MESSAGE_SIZE_MAX)
-
 static const struct command command = {
     .name = "slurmstepd",
     .summary = "Runs one job step on one node. Only slurmd starts it.",
@@ -24,11 +22,7 @@ static struct stepd the_stepd;
 
 static int read_start(struct stepd *stepd, struct error *err)
 {
-    AUTO(descriptor) int file = STEPD_DESCRIPTOR_START;
-    AUTO(buffer) struct buffer encoded = { 0 };
-    if (lseek(file, 0, SEEK_SET) < 0 || descriptor_read(file, START_SIZE_MAX, &encoded) < 0)
-        return error_system(err, "cannot read the step from slurmd");
-    if (record_decode(&stepd_start_type, &stepd->start, encoded.data, encoded.length, err) < 0)
+    if (starter_read_file(STEPD_DESCRIPTOR_START, &stepd_start_type, &stepd->start, err) < 0)
         return -1;
     const struct step_launch *launch = &stepd->start.launch;
     stepd->job = launch->share.job;
@@ -43,8 +37,7 @@ static int read_start(struct stepd *stepd, struct error *err)
     log_set_level(stepd->start.log_level);
     if (log_to_daemon(stepd->start.log_path, stepd->start.log_to_stderr, NULL) < 0)
         log_to_daemon(NULL, stepd->start.log_to_stderr, NULL);
-    stepd->configuration = configuration_from_settings(&stepd->start.settings, err);
-    return stepd->configuration ? 0 : -1;
+    return 0;
 }
 
 static void on_signals(uv_poll_t *poll, int status, int events)
@@ -100,7 +93,7 @@ int main(int argc, char **argv)
     struct error err;
     if (argc > 1 && argv[1][0] == '-')
         command_line_parse_or_exit(&command, argc, argv, NULL, NULL, NULL);
-    starter_serve(argc, argv);
+    stepd->configuration = starter_serve(argc, argv);
     if (read_start(stepd, &err) < 0)
         log_fatal_failure(&err);
     lock_memory(stepd->configuration->launch_parameters);
@@ -122,5 +115,8 @@ int main(int argc, char **argv)
     if (append_to_claim(result.data, result.length, &err) < 0)
         log_fatal_failure(&err);
     closefrom(STDERR_FILENO + 1); /* tells slurmd now, and not after the kernel has freed our memory */
+#ifndef __SANITIZE_ADDRESS__
+    _exit(0); /* the libraries' destructors would only fault their pages in */
+#endif
     return 0;
 }

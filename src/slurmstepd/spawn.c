@@ -96,7 +96,7 @@ int spawn_task(struct stepd *stepd, struct task *task, struct error *err)
 {
     if (!stepd->spawner && start_spawner(stepd, err) < 0)
         return -1;
-    task->pid = fork();
+    task->pid = _Fork();
     if (task->pid == 0) {
         keep_only_own_descriptors(stepd, task);
         task_run(stepd, task);
@@ -112,7 +112,7 @@ bool spawn_task_epilog(struct stepd *stepd, struct task *task)
 {
     if ((!stepd->configuration->task_epilog && !stepd->launch.task_epilog) || stepd->launch.broadcast)
         return false;
-    pid_t pid = fork();
+    pid_t pid = _Fork();
     if (pid == 0) {
         keep_only_own_descriptors(stepd, task);
         task_run_epilog(stepd, task);

@@ -42,7 +42,7 @@ static int run(const struct script *script, struct buffer *output, struct error 
     if (access(script->path, X_OK) < 0)
         return error_system(err, "cannot run %s", script->path);
     AUTO(descriptor) int file = memfd_create("output", MFD_CLOEXEC);
-    pid_t pid = file < 0 ? -1 : fork();
+    pid_t pid = file < 0 ? -1 : _Fork();
     if (pid == 0)
         become_script(script, file);
     int status;

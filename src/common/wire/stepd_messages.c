@@ -1,10 +1,14 @@
 #include "common/wire/stepd_messages.h"
 
+static const struct field starter_setup_fields[] = {
+    FIELD_RECORDS(starter_setup, 1, settings, setting),
+};
+DEFINE_RECORD(starter_setup);
+
 static const struct field stepd_start_fields[] = {
     FIELD_EMBEDDED(stepd_start, 1, launch, step_launch),
     FIELD_EMBEDDED(stepd_start, 2, node, node_definition),
     FIELD_RECORDS(stepd_start, 3, devices, gres_device),
-    FIELD_RECORDS(stepd_start, 4, settings, setting),
     FIELD_RECORDS(stepd_start, 5, cgroup_settings, setting),
     FIELD(stepd_start, 6, configuration_path),
     FIELD(stepd_start, 7, topology),

@@ -14,9 +14,15 @@
 #include "common/wire/node_messages.h"
 
 /* slurmd runs the program once, as the starter, with a packet socket. Each packet holds a step's label, and comes with
- * the descriptors of the slurmstepd to be forked for it. */
+ * the descriptors of the slurmstepd for it. */
 #define STARTER_DESCRIPTOR_CHANNEL 3
+#define STARTER_DESCRIPTOR_SETUP 4 /* a memory file: the encoded starter_setup */
 #define STARTER_LABEL_SIZE 48
+
+struct starter_setup {
+    struct vector settings; /* of struct setting: for configuration_from_settings() */
+};
+DECLARE_RECORD(starter_setup);
 
 enum {
     STEPD_DESCRIPTOR_START = 3,    /* a memory file: the encoded stepd_start */
@@ -30,7 +36,6 @@ struct stepd_start {
     struct step_launch launch;
     struct node_definition node;
     struct vector devices;         /* of struct gres_device */
-    struct vector settings;        /* of struct setting: for configuration_from_settings() */
     struct vector cgroup_settings; /* of struct setting: cgroup.conf */
     char *configuration_path;      /* for the job's SLURM_CONF */
     char *topology;                /* from cpu_map_discover(), if a task plugin needs it */
