@@ -163,6 +163,39 @@ TEST(database, load_agrees_with_a_count_of_each_job)
     }
 }
 
+/* Their records come to more than a search keeps for its pages. */
+TEST(database, a_long_history_comes_whole_and_in_order)
+{
+    AUTO(scratch) struct scratch scratch = scratch_open();
+    AUTO(memory) char *comment = string_format("%*s", 10000, "long");
+    const uint32_t count = 700;
+    for (uint32_t id = 1; id <= count; id++) {
+        struct job_record job = { .job_id = id,
+                                  .user = "ada",
+                                  .comment = comment,
+                                  .submit_time = START,
+                                  .eligible_time = START,
+                                  .start_time = START,
+                                  .end_time = START + id };
+        ck_assert_int_eq(store_write_jobs(scratch.sql, "c", &(struct vector){ (void *[]){ &job }, 1, 1 }, NULL, NULL),
+                         0);
+    }
+    AUTO(cursor)
+    struct cursor *cursor = cursor_open(scratch.sql, &(struct history_filter){ 0 }, &(struct privacy){ 0 }, NULL);
+    uint32_t seen = 0;
+    while (cursor_has_more(cursor)) {
+        AUTO(buffer) struct buffer encoded = { 0 };
+        AUTO(history_page_value) struct history_page page = { 0 };
+        ck_assert_int_eq(cursor_read(cursor, scratch.sql, &encoded, NULL), 0);
+        ck_assert_int_eq(record_decode(&history_page_type, &page, encoded.data, encoded.length, NULL), 0);
+        VECTOR_EACH (const struct job_record, job, &page.jobs) {
+            ck_assert_uint_eq(job->job_id, ++seen);
+            ck_assert(job->end_time == START + seen && string_equal(job->comment, comment));
+        }
+    }
+    ck_assert_uint_eq(seen, count);
+}
+
 TEST(database, a_batch_that_cannot_be_read_is_set_aside)
 {
     AUTO(scratch) struct scratch scratch = scratch_open();

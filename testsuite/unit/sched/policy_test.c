@@ -22,6 +22,31 @@ TEST(backfill, a_job_passes_a_waiting_one_only_if_it_ends_in_time)
     ASSERT_STATUS(cluster, wide, "n1:4 n2:4");
 }
 
+TEST(backfill, a_plan_waits_for_as_many_of_a_nodes_jobs_as_it_must)
+{
+    for (uint32_t cpus = 1; cpus <= 4; cpus++) {
+        AUTO(test_cluster) struct test_cluster *cluster = test_cluster_new(TWO_NODES, NULL);
+        SUBMIT(cluster, WHOLE(1), .time_limit_minutes = 600);
+        for (uint32_t job = 0; job < 4; job++)
+            SUBMIT(cluster, .time_limit_minutes = 10 + 10 * ((job + 2) % 4));
+        uint32_t waiting = SUBMIT(cluster, .cpus_per_task = cpus, .time_limit_minutes = 5);
+        ck_assert_int_eq(test_view(cluster, waiting).start_time, TEST_EPOCH + cpus * INT64_C(600));
+    }
+}
+
+TEST(backfill, a_job_finds_the_one_node_with_room_after_thousands_have_changed)
+{
+    AUTO(test_cluster)
+    struct test_cluster *cluster = test_cluster_new(
+        "DefMemPerCPU=100\nNodeName=n[1-6000] CPUs=2 RealMemory=1000\nPartitionName=all Nodes=ALL Default=YES\n", NULL);
+    uint32_t most = SUBMIT(cluster, .min_nodes = 5999, .time_limit_minutes = 60);
+    ASSERT_STATUS(cluster, SUBMIT(cluster, .cpus_per_task = 2, .time_limit_minutes = 600), "n6000:2");
+    uint32_t waiting = SUBMIT(cluster, .cpus_per_task = 2, .time_limit_minutes = 600);
+    ASSERT_STATUS(cluster, waiting, "Resources");
+    test_act(cluster, most, ACTION_CANCEL);
+    ASSERT_STATUS(cluster, waiting, "n1:2");
+}
+
 TEST(backfill, a_job_with_a_least_time_gets_as_much_as_the_gap_has)
 {
     AUTO(test_cluster) struct test_cluster *cluster = test_cluster_new(TWO_NODES, NULL);
