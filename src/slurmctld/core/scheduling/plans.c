@@ -6,7 +6,8 @@
 #include "slurmctld/core/scheduling/queue.h"
 
 #define ESTIMATES_MAX 200
-#define ESTIMATES_EFFORT_MAX (50 * EFFORT_PER_MS)
+#define ESTIMATES_EFFORT_MAX (100 * EFFORT_PER_MS)
+#define PROMPT_ESTIMATES_EFFORT (2 * EFFORT_PER_MS) /* that the query which asks for them waits for */
 #define EFFORT_OF_PLAN 40
 #define HET_ROUNDS_MAX 16
 #define NODES_FOR_PROMPT_ESTIMATES 2000 /* with more, a single one takes longer than a query may */
@@ -393,15 +394,20 @@ bool plans_want_work(const struct scheduler *scheduler)
     return scheduler->planner->estimates_wanted;
 }
 
-void plans_work(struct controller *controller)
+static void estimate(struct controller *controller, uint64_t effort)
 {
     struct planner *planner = controller->scheduler->planner;
-    uint64_t effort_limit = controller->scheduler->fleet.effort + EFFORT_PER_SLICE;
+    uint64_t effort_limit = controller->scheduler->fleet.effort + effort;
     if (planner->making == CLAIM_PLAN && plans_extend(controller, &RANK_LAST, effort_limit))
         rewind_to(planner, CLAIM_ESTIMATE);
     if (planner->making == CLAIM_ESTIMATE && take_turns(controller, &RANK_LAST, effort_limit))
         rewind_to(planner, CLAIM_HELD);
     planner->estimates_wanted = planner->making != CLAIM_HELD;
+}
+
+void plans_work(struct controller *controller)
+{
+    estimate(controller, EFFORT_PER_SLICE);
 }
 
 void plans_request_estimates(struct controller *controller)
@@ -415,5 +421,5 @@ void plans_request_estimates(struct controller *controller)
         scheduler_want_pass(controller->scheduler); /* the new plans may leave room that the old ones did not */
     planner->estimates_wanted = planner->making != CLAIM_HELD;
     if (planner->estimates_wanted && controller->nodes.count <= NODES_FOR_PROMPT_ESTIMATES)
-        plans_work(controller);
+        estimate(controller, PROMPT_ESTIMATES_EFFORT);
 }
