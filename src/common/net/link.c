@@ -466,7 +466,8 @@ struct link *link_accept(const struct link_options *options, int socket)
 
 void link_read_now(struct link *link)
 {
-    advance(link, true);
+    if (recv(link->socket, &(char){ 0 }, 1, MSG_PEEK) >= 0)
+        advance(link, true);
 }
 
 void link_close_when_sent(struct link *link)

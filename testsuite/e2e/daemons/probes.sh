@@ -4,6 +4,12 @@ curl -s http://127.0.0.1:17001/
 for page in healthz livez readyz nothing; do echo "$page: $(status "http://127.0.0.1:17001/$page")"; done
 curl -s 'http://127.0.0.1:17001/readyz?verbose'
 echo "POST: $(status -d x http://127.0.0.1:17001/healthz), controller: $(status 'http://[::1]:6817/readyz')"
+# A browser connects ahead of its request. The daemon holds the connection once the kernel has given up waiting for it.
+exec 5<>/dev/tcp/127.0.0.1/17001
+await 1 sh -c "ss -Htnp state established sport = :17001 | grep -c slurmd"
+printf 'GET /livez HTTP/1.0\r\n\r\n' >&5
+echo "after a silence: $(head -n 1 <&5 | cut -d' ' -f2)"
+exec 5<&-
 
 echo "-- without its controller a node is alive but not ready"
 daemon stop slurmctld
