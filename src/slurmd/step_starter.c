@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/base/environment.h"
 #include "common/base/file.h"
 #include "common/daemon/program.h"
 #include "common/net/socket.h"
@@ -61,10 +60,8 @@ static int replace_starter(struct slurmd *slurmd, struct error *err)
     AUTO(memory) char *room_for_title = string_format("%*s", STARTER_LABEL_SIZE, "");
     const int descriptors[] = { -1, -1, daemon_logs_to_stderr() ? STDERR_FILENO : -1,
                                 [STARTER_DESCRIPTOR_CHANNEL] = theirs, [STARTER_DESCRIPTOR_SETUP] = setup };
-    AUTO(strings) struct vector environment = environment_of_process();
-    environment_set(&environment, "LD_BIND_NOW", "1"); /* once, and not again in each slurmstepd */
-    pid_t pid = program_spawn((char *[]){ slurmd->stepd_path, room_for_title, NULL }, strings_terminated(&environment),
-                              descriptors, LENGTH_OF(descriptors));
+    pid_t pid = program_spawn((char *[]){ slurmd->stepd_path, room_for_title, NULL }, environ, descriptors,
+                              LENGTH_OF(descriptors));
     if (pid < 0)
         return error_system(err, "cannot run %s", slurmd->stepd_path);
     step_starter_retire(slurmd);
