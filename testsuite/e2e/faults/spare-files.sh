@@ -1,8 +1,8 @@
 # A step takes over the files of an earlier one, and nothing else of it.
 spool=/run/rig/spool/cpu-01
 is_tidy() { await "" find $spool/steps $spool/scratch -mindepth 1; }
-# Usage: inodes JOB_OPTION... Prints those of the job's directory, claim and socket.
-inodes() { sbatch -Q -W -w cpu-01 -o seen "$@" --wrap "stat -c %i \$(dirname \$0) $spool/steps/*" && cat seen && is_tidy; }
+# Those of a job's directory, claim and socket.
+inodes() { sbatch -Q -W -w cpu-01 -o seen --wrap "stat -c %i \$(dirname \$0) $spool/steps/*" && cat seen && is_tidy; }
 first=$(inodes)
 [ "$(wc -l <<<"$first")" = 3 ] && [ "$(inodes)" = "$first" ] && echo "the second job has the same three"
 
