@@ -1,7 +1,7 @@
 /* Between slurmd and the slurmstepd that it starts, and between users and either.
  *
- * slurmd claims a step by creating SPOOL/steps/STATE.JOB.ATTEMPT.STEP.UID exclusively and locking it. slurmstepd
- * inherits the locked file, and with it the claim, for as long as it lives:
+ * slurmd claims a step by putting an empty file at SPOOL/steps/STATE.JOB.ATTEMPT.STEP.UID, exclusively, and locking it.
+ * slurmstepd inherits the locked file, and with it the claim, for as long as it lives:
  *
  *     empty          nothing has run, so if no one holds the lock, the launch may be repeated
  *     one byte       slurmstepd is about to run something; from here on the launch is never repeated
