@@ -326,7 +326,10 @@ static void dial_next(struct link *link, int cause)
 static void sniff(struct link *link)
 {
     char first;
-    if (recv(link->socket, &first, 1, MSG_PEEK) == 1 && first && link->options.callbacks->foreign) {
+    ssize_t got = recv(link->socket, &first, 1, MSG_PEEK);
+    if (got < 0 && errno == EAGAIN)
+        return;
+    if (got == 1 && first && link->options.callbacks->foreign) {
         int socket = detach_socket(link);
         link_close(link);
         link->options.callbacks->foreign(link->options.context, link, socket);
@@ -350,7 +353,7 @@ static void deliver(struct link *link, const char *contents, size_t length)
 
 static bool takes_frames(const struct link *link)
 {
-    return !link->closed && !link->busy && !link->failure && !link->announce_ready &&
+    return !link->closed && !link->busy && !link->failure && !link->announce_ready && link->phase != PHASE_SNIFFING &&
            (link->phase != PHASE_OPEN || (!link->paused && !link->lingering));
 }
 
@@ -466,8 +469,7 @@ struct link *link_accept(const struct link_options *options, int socket)
 
 void link_read_now(struct link *link)
 {
-    if (recv(link->socket, &(char){ 0 }, 1, MSG_PEEK) >= 0)
-        advance(link, true);
+    advance(link, true);
 }
 
 void link_close_when_sent(struct link *link)
