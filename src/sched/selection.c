@@ -31,11 +31,7 @@ static int compare_position(const void *left, const void *right)
 
 static void sort_by(struct offers *offers, int (*compare)(const void *, const void *))
 {
-    uint32_t ordered = 1;
-    while (ordered < offers->count && compare(&offers->items[ordered - 1], &offers->items[ordered]) <= 0)
-        ordered++;
-    if (ordered < offers->count)
-        qsort(offers->items, offers->count, sizeof *offers->items, compare);
+    array_sort(offers->items, offers->count, sizeof *offers->items, compare);
 }
 
 void offers_sort(struct offers *offers)

@@ -62,6 +62,16 @@ static int compare_slots(const void *left, const void *right, void *context)
     return ordering->compare(*(void *const *)left, *(void *const *)right);
 }
 
+void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *left, const void *right))
+{
+    const char *bytes = items;
+    size_t ordered = 1;
+    while (ordered < count && compare(bytes + (ordered - 1) * size, bytes + ordered * size) <= 0)
+        ordered++;
+    if (ordered < count)
+        qsort(items, count, size, compare);
+}
+
 void vector_sort(struct vector *vector, int (*compare)(const void *left, const void *right))
 {
     struct ordering ordering = { compare };

@@ -39,3 +39,6 @@ struct numbers {
 void numbers_add(struct numbers *numbers, uint32_t number);
 bool numbers_contain(const struct numbers *numbers, uint32_t number);
 void numbers_cleanup(struct numbers *numbers);
+
+/* qsort(), for arrays that are often in order already. */
+void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *left, const void *right));

@@ -38,13 +38,13 @@ static inline size_t wire_left(const struct wire_reader *in)
 /* The first field with this tag in an encoded record, without decoding the rest. Empty, or 0, if there is none. */
 struct wire_reader record_find_nested(struct wire_reader record, uint32_t tag);
 uint64_t record_find_number(struct wire_reader record, uint32_t tag);
+/* The same for each field with this tag in turn. False after the last. */
+bool record_next_nested(struct wire_reader *record, uint32_t tag, struct wire_reader *ret_contents);
 
 void wire_put_varint(struct buffer *out, uint64_t number);
 void wire_put_sized(struct buffer *out, const void *bytes, size_t length);
 bool wire_get_varint(struct wire_reader *in, uint64_t *ret_number);
 bool wire_get_sized(struct wire_reader *in, struct wire_reader *ret_contents);
-/* The same for each field with this tag in turn. False after the last. */
-bool record_next_nested(struct wire_reader *record, uint32_t tag, struct wire_reader *ret_contents);
 
 /* What the number of a signed field stands for. */
 static inline int64_t wire_signed(uint64_t number)

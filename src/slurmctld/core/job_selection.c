@@ -126,11 +126,7 @@ static int compare_selected(const void *left, const void *right)
 
 static void sort_and_cut(struct job_selection *selection, uint32_t limit)
 {
-    uint32_t ordered = 1;
-    while (ordered < selection->count && selection->items[ordered - 1].id <= selection->items[ordered].id)
-        ordered++;
-    if (ordered < selection->count)
-        qsort(selection->items, selection->count, sizeof *selection->items, compare_selected);
+    array_sort(selection->items, selection->count, sizeof *selection->items, compare_selected);
     while (limit < selection->count && selection->items[limit].job == selection->items[limit - 1].job)
         limit++;
     if (limit < selection->count) {
@@ -145,7 +141,7 @@ static void scan(struct search *search, uint32_t limit)
     for (struct job *job = job_after(search->controller, search->after_id); job;
          job = job_after(search->controller, job->id)) {
         const struct job *ahead = job_find(search->controller, job->id + JOBS_FETCHED_AHEAD);
-        memory_prefetch(ahead, ahead ? sizeof *ahead : 0);
+        memory_prefetch(ahead, sizeof *ahead);
         consider(search, job, NULL);
         if (search->selection->count >= limit || ++examined >= limit * EXAMINED_PER_TAKEN) {
             search->selection->continue_after = job->id;
@@ -177,7 +173,7 @@ void job_select(const struct controller *controller, const struct job_filter *fi
     } else if (own && own->count <= limit * EXAMINED_PER_TAKEN / 2) {
         LIST_EACH (struct job_entry, entry, own, by_user) {
             const struct job_entry *next = LIST_ITEM(entry->by_user.next, struct job_entry, by_user);
-            memory_prefetch(next, next ? sizeof *next : 0);
+            memory_prefetch(next, sizeof *next);
             consider(&search, &entry->job, NULL);
         }
     } else {
