@@ -98,6 +98,7 @@ int main(int argc, char **argv)
         log_fatal_failure(&err);
     lock_memory(stepd->configuration->launch_parameters);
     stepd->loop = uv_default_loop();
+    uv_update_time(stepd->loop); /* its clock stood still while we waited for a step */
     const struct job_needs *needs = stepd->job->needs;
     stepd->user = (struct identity){ needs->uid,        needs->gid,         needs->user_name,   needs->group_name,
                                      stepd->start.home, stepd->start.shell, stepd->start.groups };
