@@ -10,7 +10,9 @@
 
 struct stepd_process {
     struct link *link;
-    int listener; /* slurmstepd's, to be used again; -1 if an earlier slurmd made it */
+    /* Both to be used again; -1 and NULL if an earlier slurmd made them. */
+    int listener;
+    struct stepd_channel *channel;
 };
 
 /* A process closes its descriptors one after another as it dies, so the lock may outlast the socket by a moment. */
@@ -28,10 +30,14 @@ static void on_closed(void *context, struct link *link, const struct error *why)
 {
     struct local_step *step = context;
     AUTO(memory) struct stepd_process *process = step->process;
+    struct slurmd *slurmd = slurmd_of(step->attempt->core);
     local_step_note_exit(step);
     /* One that has left no result of its own may yet be alive, or have a child that holds its descriptors. */
-    if (process->listener >= 0 && step->result->outcome == OUTCOME_EXITED)
-        spool_return_listener(slurmd_of(step->attempt->core)->spool, &step->claim, descriptor_take(&process->listener));
+    if (process->channel && step->result->outcome == OUTCOME_EXITED) {
+        spool_return_listener(slurmd->spool, &step->claim, descriptor_take(&process->listener));
+        step_starter_keep(slurmd, STEAL(process->channel));
+    }
+    stepd_channel_close(process->channel);
     descriptor_cleanup(&process->listener);
 }
 
@@ -46,20 +52,20 @@ static void on_message(void *context, struct link *link, const struct message *m
     }
 }
 
-static void follow(struct local_step *step, int socket, int listener)
+static void follow(struct local_step *step, int socket, int listener, struct stepd_channel *channel)
 {
     static const struct link_callbacks callbacks = { .message = on_message, .closed = on_closed };
     struct link *link = link_accept(
         &(struct link_options){ slurmd_of(step->attempt->core)->loop, .callbacks = &callbacks, .context = step },
         socket);
-    step->process = memory_copy(&(struct stepd_process){ link, listener }, sizeof(struct stepd_process));
+    step->process = memory_copy(&(struct stepd_process){ link, listener, channel }, sizeof(struct stepd_process));
 }
 
 void machine_rejoin_step(struct local_step *step)
 {
     int socket = spool_connect(slurmd_of(step->attempt->core)->spool, &step->claim, NULL);
     if (socket >= 0)
-        follow(step, socket, -1);
+        follow(step, socket, -1, NULL);
 }
 
 void machine_order_step(struct local_step *step, const struct job_order *order)
@@ -110,9 +116,10 @@ int machine_start_step(struct local_step *step, const struct identity *user, str
     AUTO(descriptor) int theirs = ends[1];
     AUTO(descriptor) int listener = spool_listen(slurmd->spool, &step->claim, err);
     AUTO(descriptor) int start = listener < 0 ? -1 : write_start(step, user, err);
-    if (start < 0 ||
-        step_starter_start(slurmd, step->claim.step.key, (int[]){ start, claim, listener, theirs }, err) < 0)
+    struct stepd_channel *channel =
+        start < 0 ? NULL : step_starter_start(slurmd, &step->claim, (int[]){ start, claim, listener, theirs }, err);
+    if (!channel)
         return -1;
-    follow(step, descriptor_take(&ours), descriptor_take(&listener));
+    follow(step, descriptor_take(&ours), descriptor_take(&listener), channel);
     return 0;
 }

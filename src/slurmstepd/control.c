@@ -143,11 +143,20 @@ static void on_accepted(void *context, int connection)
     tell_unkillable(peer);
 }
 
-void control_start(struct stepd *stepd)
+void control_start(struct stepd *stepd, int listener, int link)
 {
     stepd->control = NEW(struct control);
-    stepd->control->listener = listener_new(stepd->loop, STEPD_DESCRIPTOR_LISTENER, on_accepted, stepd);
-    on_accepted(stepd, STEPD_DESCRIPTOR_LINK);
+    stepd->control->listener = listener_new(stepd->loop, listener, on_accepted, stepd);
+    on_accepted(stepd, link);
+}
+
+void control_stop(struct stepd *stepd)
+{
+    listener_free(stepd->control->listener);
+    LIST_EACH (struct peer, peer, &stepd->control->peers, member)
+        drop(peer);
+    free(stepd->control->unkillable_reason);
+    free(STEAL(stepd->control));
 }
 
 void control_report_unkillable(struct stepd *stepd, const char *reason)

@@ -10,19 +10,20 @@
 #include "slurmstepd/batch.h"
 #include "slurmstepd/control.h"
 #include "slurmstepd/life.h"
+#include "slurmstepd/reuse.h"
 #include "slurmstepd/starter.h"
 
 static const struct command command = {
     .name = "slurmstepd",
-    .summary = "Runs one job step on one node. Only slurmd starts it.",
+    .summary = "Runs a job step on a node. Only slurmd starts it.",
 };
 
-/* Static, as it lasts as long as the process, whose exit frees it faster than we could. */
+/* Static, as the last step's lasts as long as the process, whose exit frees it faster than we could. */
 static struct stepd the_stepd;
 
-static int read_start(struct stepd *stepd, struct error *err)
+static int read_start(struct stepd *stepd, int file, struct error *err)
 {
-    if (starter_read_file(STEPD_DESCRIPTOR_START, &stepd_start_type, &stepd->start, err) < 0)
+    if (starter_read_file(file, &stepd_start_type, &stepd->start, err) < 0)
         return -1;
     const struct step_launch *launch = &stepd->start.launch;
     stepd->job = launch->share.job;
@@ -55,9 +56,8 @@ static void on_signals(uv_poll_t *poll, int status, int events)
     }
 }
 
-static int watch_signals(struct stepd *stepd, struct error *err)
+static int open_signals(struct error *err)
 {
-    static uv_poll_t poll;
     sigset_t watched, blocked;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
@@ -67,16 +67,19 @@ static int watch_signals(struct stepd *stepd, struct error *err)
     int descriptor = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
     if (descriptor < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return error_system(err, "cannot watch for child processes");
-    uv_poll_init(stepd->loop, &poll, descriptor);
-    poll.data = stepd;
-    uv_poll_start(&poll, UV_READABLE, on_signals);
-    return 0;
+    return descriptor;
 }
 
-static int append_to_claim(const void *bytes, size_t length, struct error *err)
+static void watch_signals(struct stepd *stepd, int signals)
 {
-    return descriptor_write(STEPD_DESCRIPTOR_CLAIM, bytes, length) < 0 ? error_system(err, "cannot write to the spool")
-                                                                       : 0;
+    uv_poll_init(stepd->loop, &stepd->signals, signals);
+    stepd->signals.data = stepd;
+    uv_poll_start(&stepd->signals, UV_READABLE, on_signals);
+}
+
+static int append_to_claim(int claim, const void *bytes, size_t length, struct error *err)
+{
+    return descriptor_write(claim, bytes, length) < 0 ? error_system(err, "cannot write to the spool") : 0;
 }
 
 static void lock_memory(const char *parameters)
@@ -87,25 +90,18 @@ static void lock_memory(const char *parameters)
         log_warning("cannot lock slurmstepd in memory: %s", strerror(errno));
 }
 
-int main(int argc, char **argv)
+static int run_step(struct stepd *stepd, const int *descriptors, int signals, struct error *err)
 {
-    struct stepd *stepd = &the_stepd;
-    struct error err;
-    if (argc > 1 && argv[1][0] == '-')
-        command_line_parse_or_exit(&command, argc, argv, NULL, NULL, NULL);
-    stepd->configuration = starter_serve(argc, argv);
-    if (read_start(stepd, &err) < 0)
-        log_fatal_failure(&err);
-    lock_memory(stepd->configuration->launch_parameters);
+    AUTO(descriptor) int claim = descriptors[STEPD_DESCRIPTOR_CLAIM];
+    if (read_start(stepd, descriptors[STEPD_DESCRIPTOR_START], err) < 0 || append_to_claim(claim, "+", 1, err) < 0)
+        return -1;
     stepd->loop = uv_default_loop();
     uv_update_time(stepd->loop); /* its clock stood still while we waited for a step */
     const struct job_needs *needs = stepd->job->needs;
     stepd->user = (struct identity){ needs->uid,        needs->gid,         needs->user_name,   needs->group_name,
                                      stepd->start.home, stepd->start.shell, stepd->start.groups };
-    if (watch_signals(stepd, &err) < 0 || append_to_claim("+", 1, &err) < 0)
-        log_fatal_failure(&err);
-
-    control_start(stepd);
+    watch_signals(stepd, signals);
+    control_start(stepd, descriptors[STEPD_DESCRIPTOR_LISTENER], descriptors[STEPD_DESCRIPTOR_LINK]);
     life_begin(stepd);
     while (stepd->phase != PHASE_OVER)
         uv_run(stepd->loop, UV_RUN_DEFAULT);
@@ -113,9 +109,40 @@ int main(int argc, char **argv)
 
     AUTO(buffer) struct buffer result = { 0 };
     record_encode(&result, &step_result_type, &stepd->result, 0);
-    if (append_to_claim(result.data, result.length, &err) < 0)
-        log_fatal_failure(&err);
-    closefrom(STDERR_FILENO + 1); /* tells slurmd now, and not after the kernel has freed our memory */
+    return append_to_claim(claim, result.data, result.length, err);
+}
+
+/* SIGTERM ends a slurmstepd that has no step, and is not held against the next one. */
+static bool await_next_step(int *descriptors)
+{
+    sigset_t termination;
+    sigemptyset(&termination);
+    sigaddset(&termination, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &termination, NULL);
+    bool has_come = starter_await_next_step(descriptors);
+    sigprocmask(SIG_BLOCK, &termination, NULL);
+    return has_come;
+}
+
+int main(int argc, char **argv)
+{
+    struct stepd *stepd = &the_stepd;
+    struct error err;
+    int descriptors[STEPD_DESCRIPTOR_COUNT];
+    if (argc > 1 && argv[1][0] == '-')
+        command_line_parse_or_exit(&command, argc, argv, NULL, NULL, NULL);
+    stepd->configuration = starter_serve(argc, argv, descriptors);
+    lock_memory(stepd->configuration->launch_parameters);
+    int signals = open_signals(&err);
+    do {
+        if (signals < 0 || run_step(stepd, descriptors, signals, &err) < 0)
+            log_fatal_failure(&err);
+    } while (reuse_prepare(stepd) && await_next_step(descriptors));
+
+    /* Tells slurmd now, and not after the kernel has freed our memory. With the link gone first, it could send a step.
+     */
+    close(descriptors[STEPD_DESCRIPTOR_CHANNEL]);
+    closefrom(STDERR_FILENO + 1);
 #ifndef __SANITIZE_ADDRESS__
     _exit(0); /* the libraries' destructors would only fault their pages in */
 #endif

@@ -86,9 +86,11 @@ static void open_gpus(struct sensors *sensors)
 {
     AUTO(bitset) struct bitset granted = { 0 };
     grant_gpus(sensors->stepd->grant, &granted);
+    if (bitset_empty(&granted))
+        return;
     sensors->gpus_opened = true;
     sensors->drm = drm_use_new(sensors->stepd);
-    if (bitset_empty(&granted) || !load_nvml(&sensors->nvml))
+    if (!load_nvml(&sensors->nvml))
         return;
     BITSET_EACH (number, &granted) {
         const struct gres_device *device = gres_device_at(&sensors->stepd->start.devices, "gpu", number);
@@ -193,6 +195,21 @@ struct sensors *sensors_new(const struct stepd *stepd)
     if (string_equal(stepd->configuration->energy_type, "acct_gather_energy/rapl"))
         open_zones(sensors);
     return sensors;
+}
+
+bool sensors_have_opened_gpus(const struct sensors *sensors)
+{
+    return sensors->gpus_opened;
+}
+
+void sensors_free(struct sensors *sensors)
+{
+    VECTOR_EACH (struct zone, zone, &sensors->zones) {
+        free(zone->path);
+        free(zone);
+    }
+    vector_cleanup(&sensors->zones);
+    free(sensors);
 }
 
 void sensors_sample(struct sensors *sensors)

@@ -85,6 +85,14 @@ void spawn_restore_file_limit(const struct stepd *stepd)
     setrlimit(RLIMIT_NOFILE, &stepd->spawner->file_limit);
 }
 
+void spawn_free(struct stepd *stepd)
+{
+    spawn_restore_file_limit(stepd);
+    close(stepd->spawner->ours);
+    close(stepd->spawner->theirs);
+    free(STEAL(stepd->spawner));
+}
+
 /* A child that waits, as for a FIFO, must not keep the claim locked or another task's pipe open. */
 static void keep_only_own_descriptors(const struct stepd *stepd, const struct task *task)
 {

@@ -14,14 +14,17 @@
 #include "common/wire/stepd_messages.h"
 
 #define FILE_SIZE_MAX (4 * (size_t)MESSAGE_SIZE_MAX)
-#define FIRST_OWN_DESCRIPTOR (STEPD_DESCRIPTOR_START + STEPD_DESCRIPTOR_COUNT)
 
 /* What ps shows is the memory of the arguments, for which slurmd has left room. */
-static void set_title(int argc, char **argv, const char *name, const char *label)
+static struct {
+    char *text;
+    size_t room;
+} title;
+
+static void set_title(const char *name, const char *label)
 {
-    size_t room = (size_t)(argv[argc - 1] - argv[0]) + strlen(argv[argc - 1]) + 1;
-    memset(argv[0], 0, room);
-    snprintf(argv[0], room, "%s%s%s", name, *label ? ": " : "", label);
+    memset(title.text, 0, title.room);
+    snprintf(title.text, title.room, "%s%s%s", name, *label ? ": " : "", label);
     prctl(PR_SET_NAME, name);
 }
 
@@ -47,29 +50,38 @@ static struct configuration *read_configuration(void)
     return configuration;
 }
 
-/* The descriptors that arrive take the lowest free numbers in their order, so those are held until then. */
-static void hold_places(void)
+struct arrival {
+    char label[STARTER_LABEL_SIZE + 1];
+    int *descriptors;
+    size_t count;
+};
+
+/* False if slurmd has closed the channel. */
+static bool receive_step(int channel, struct arrival *step)
 {
-    for (int descriptor = STEPD_DESCRIPTOR_START; descriptor < FIRST_OWN_DESCRIPTOR; descriptor++)
-        dup2(STDIN_FILENO, descriptor);
+    return socket_receive_descriptors(channel, step->label, STARTER_LABEL_SIZE, step->descriptors, step->count, 0) > 0;
 }
 
-/* Exits if slurmd has gone. False if the step has come without all its descriptors. */
-static bool receive_step(int channel, char *label)
+static void take_step(const struct arrival *step)
+{
+    if (step->descriptors[step->count - 1] < 0)
+        log_fatal("step %s has come without its descriptors", step->label);
+    set_title("slurmstepd", step->label);
+}
+
+/* slurmd learns of it by the closing of the step's link. */
+static void drop_step(int channel)
 {
     int descriptors[STEPD_DESCRIPTOR_COUNT];
-    for (int descriptor = STEPD_DESCRIPTOR_START; descriptor < FIRST_OWN_DESCRIPTOR; descriptor++)
-        close(descriptor);
-    ssize_t got =
-        socket_receive_descriptors(channel, label, STARTER_LABEL_SIZE, descriptors, STEPD_DESCRIPTOR_COUNT, 0);
-    if (got <= 0)
-        _exit(got < 0);
-    return descriptors[STEPD_DESCRIPTOR_COUNT - 1] == STEPD_DESCRIPTOR_LINK;
+    if (!receive_step(channel, &(struct arrival){ .descriptors = descriptors, .count = STEPD_DESCRIPTOR_COUNT }))
+        exit(0);
+    for (size_t index = 0; index < STEPD_DESCRIPTOR_COUNT; index++)
+        descriptor_cleanup(&descriptors[index]);
 }
 
 /* Returns 0 in the child, -1 if there is none, and in the parent, once the child has its step. Without the handlers
  * that libraries have registered for a fork, which only cost time in a process with one thread. */
-static pid_t fork_for_step(int channel, char *label)
+static pid_t fork_for_step(int channel, struct arrival *step)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -80,11 +92,10 @@ static pid_t fork_for_step(int channel, char *label)
     char taken = 1;
     if (pid == 0) {
         uv_default_loop(); /* while there is time */
-        bool is_whole = receive_step(channel, label);
+        if (!receive_step(channel, step))
+            _exit(0);
         if (write(telling, &taken, 1) < 0 && errno != EPIPE)
-            log_fatal("cannot tell the starter of step %s: %s", label, strerror(errno));
-        if (!is_whole)
-            log_fatal("step %s has come without its descriptors", label);
+            log_fatal("cannot tell the starter of step %s: %s", step->label, strerror(errno));
     } else if (pid > 0) {
         descriptor_cleanup(&telling);
         if (read(listening, &taken, 1) != 1) /* slurmd has gone, or else will start another starter */
@@ -93,37 +104,46 @@ static pid_t fork_for_step(int channel, char *label)
     return pid;
 }
 
-struct configuration *starter_serve(int argc, char **argv)
+struct configuration *starter_serve(int argc, char **argv, int *ret_descriptors)
 {
-    AUTO(descriptor) int channel = fcntl(STARTER_DESCRIPTOR_CHANNEL, F_DUPFD_CLOEXEC, FIRST_OWN_DESCRIPTOR);
-    if (channel < 0)
+    AUTO(descriptor) int channel = STARTER_DESCRIPTOR_CHANNEL;
+    if (fcntl(channel, F_SETFD, FD_CLOEXEC) < 0)
         log_fatal("slurmstepd is started by slurmd, not by hand");
     program_invocation_short_name = "slurmstepd";
-    set_title(argc, argv, "step-starter", "");
+    title.text = argv[0];
+    title.room = (size_t)(argv[argc - 1] - argv[0]) + strlen(argv[argc - 1]) + 1;
+    set_title("step-starter", "");
     struct configuration *configuration = read_configuration();
-    hold_places();
     signal(SIGCHLD, SIG_IGN); /* so that the kernel reaps them */
     sigset_t broken_pipe;
     sigemptyset(&broken_pipe);
     sigaddset(&broken_pipe, SIGPIPE);
     sigprocmask(SIG_BLOCK, &broken_pipe, NULL);
 
-    char label[STARTER_LABEL_SIZE + 1] = "";
-    for (pid_t pid; (pid = fork_for_step(channel, label)) != 0;) {
+    struct arrival step = { .descriptors = ret_descriptors, .count = STEPD_DESCRIPTOR_COUNT };
+    for (pid_t pid; (pid = fork_for_step(channel, &step)) != 0;) {
         if (pid > 0)
             continue;
-        /* A fork may work again by the time that a step comes. If not, slurmd learns so by the closing of its link. */
-        socket_wait(channel, POLLIN, INT64_MAX);
-        if ((pid = fork_for_step(channel, label)) == 0)
+        socket_wait(channel, POLLIN, INT64_MAX); /* a fork may work again by the time that a step comes */
+        if ((pid = fork_for_step(channel, &step)) == 0)
             break;
         if (pid < 0) {
             log_error("cannot start a step: %s", strerror(errno));
-            receive_step(channel, (char[STARTER_LABEL_SIZE]){ 0 });
-            hold_places();
+            drop_step(channel);
         }
     }
     setsid();
     signal(SIGCHLD, SIG_DFL);
-    set_title(argc, argv, "slurmstepd", label);
+    take_step(&step);
     return configuration;
+}
+
+bool starter_await_next_step(int *descriptors)
+{
+    struct arrival step = { .descriptors = descriptors, .count = STEPD_DESCRIPTOR_CHANNEL };
+    set_title("step-idle", "");
+    if (!receive_step(descriptors[STEPD_DESCRIPTOR_CHANNEL], &step))
+        return false;
+    take_step(&step);
+    return true;
 }

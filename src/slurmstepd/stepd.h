@@ -1,4 +1,4 @@
-/* slurmstepd runs one step on one node, and outlives slurmd and the controller.
+/* slurmstepd runs one step at a time on one node, and outlives slurmd and the controller.
  *
  *     CONNECTING ──launch──▶ RUNNING ──the last task ends──▶ CLEARING ──no process is left──▶ PARTING ──▶ result
  *
@@ -54,6 +54,7 @@ struct stepd {
     bool terminating; /* SIGTERM has been sent, or SIGKILL */
     bool killing;     /* SIGKILL has */
     uv_timer_t kill_timer;
+    uv_poll_t signals;
     struct step_result result;
 
     /* Each module's own. */

@@ -13,7 +13,7 @@
 #include "common/text/number.h"
 
 #define STREAM (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
-#define DESCRIPTORS_MAX 4
+#define DESCRIPTORS_MAX 5
 #define BACKLOG 65535 /* the kernel lowers it to somaxconn */
 
 union address {

@@ -25,7 +25,7 @@ int socket_accept(int listener);
 int socket_listen_local(int directory, const char *name, struct error *err);
 int socket_connect_local(int directory, const char *name, struct error *err);
 
-/* One packet with up to four descriptors, over a Unix socket. Those that did not come are -1, and the others close on
+/* One packet with up to five descriptors, over a Unix socket. Those that did not come are -1, and the others close on
  * exec. */
 int socket_send_descriptors(int socket, const void *bytes, size_t length, const int *descriptors, size_t count,
                             int flags);

@@ -1,11 +1,11 @@
 /* Between slurmd and the slurmstepd that it starts, and between users and either.
  *
  * slurmd claims a step by putting an empty file at SPOOL/steps/STATE.JOB.ATTEMPT.STEP.UID, exclusively, and locking it.
- * slurmstepd inherits the locked file, and with it the claim, for as long as it lives:
+ * slurmstepd inherits the locked file, and with it the claim, until the step is over:
  *
  *     empty          nothing has run, so if no one holds the lock, the launch may be repeated
  *     one byte       slurmstepd is about to run something; from here on the launch is never repeated
- *     more           after that byte, the encoded step_result, written in one piece just before slurmstepd exits
+ *     more           after that byte, the encoded step_result, written in one piece just before it lets go
  *
  * slurmd learns of the end when its link to slurmstepd closes. A restarted one, like a visitor, connects to the step's
  * socket. */
@@ -14,7 +14,10 @@
 #include "common/wire/node_messages.h"
 
 /* slurmd runs the program once, as the starter, with a packet socket. Each packet holds a step's label, and comes with
- * the descriptors of the slurmstepd for it. */
+ * the descriptors of the slurmstepd for it.
+ *
+ * A slurmstepd that can run another step keeps its own channel open when it closes the link. slurmd may send it one of
+ * the same user there, as a packet without the last descriptor, or close the channel to have it exit. */
 #define STARTER_DESCRIPTOR_CHANNEL 3
 #define STARTER_DESCRIPTOR_SETUP 4 /* a memory file: the encoded starter_setup */
 #define STARTER_LABEL_SIZE 48
@@ -25,11 +28,12 @@ struct starter_setup {
 DECLARE_RECORD(starter_setup);
 
 enum {
-    STEPD_DESCRIPTOR_START = 3,    /* a memory file: the encoded stepd_start */
-    STEPD_DESCRIPTOR_CLAIM = 4,    /* locked, and open for appending */
-    STEPD_DESCRIPTOR_LISTENER = 5, /* a Unix socket in a directory that only slurmd's user can enter */
-    STEPD_DESCRIPTOR_LINK = 6,     /* to the slurmd that starts it */
-    STEPD_DESCRIPTOR_COUNT = 4,
+    STEPD_DESCRIPTOR_START,    /* a memory file: the encoded stepd_start */
+    STEPD_DESCRIPTOR_CLAIM,    /* locked, and open for appending */
+    STEPD_DESCRIPTOR_LISTENER, /* a Unix socket in a directory that only slurmd's user can enter */
+    STEPD_DESCRIPTOR_LINK,     /* to the slurmd that starts it */
+    STEPD_DESCRIPTOR_CHANNEL,  /* a packet socket, for its later steps */
+    STEPD_DESCRIPTOR_COUNT,
 };
 
 struct stepd_start {
