@@ -63,7 +63,7 @@ int get_job_states(struct call *call, struct error *err)
 
 const struct job *call_load_job(struct call *call, struct job_page *page, struct error *err)
 {
-    call->query = (struct job_query){ .filter.states = JOB_STATES_ALL, .finished_steps = true };
+    call->query = (struct job_query){ .filter.states = JOB_STATES_ALL, .finished_steps = true, .released_nodes = true };
     if (call_select_job(call, &call->query.filter, err) < 0 ||
         client_query_jobs(&call->client, &call->query, page, err) < 0)
         return NULL;

@@ -32,7 +32,8 @@ static int ask_controller(const struct configuration *configuration, const struc
     struct job_query query = { .filter = { .selectors = filter->selectors, .states = JOB_STATES_ALL },
                                .hidden_partitions = true,
                                .steps = !filter->without_steps,
-                               .finished_steps = !filter->without_steps };
+                               .finished_steps = !filter->without_steps,
+                               .released_nodes = true };
     struct error failure = { 0 };
     if (client_query_jobs(&client, &query, &page, &failure) < 0 && failure.code != ERROR_INVALID_JOB)
         return error_copy(err, &failure);

@@ -51,6 +51,7 @@ static const struct field job_fields[] = {
     FIELD(job, 43, forgotten_worst_status, .traits = FIELD_DETAIL),
     FIELD(job, 44, forgotten_task_failed, .traits = FIELD_DETAIL),
     FIELD(job, 45, accrue_time),
+    FIELD(job, 46, stopped),
 };
 DEFINE_RECORD(job);
 const struct record_type sharing_job_type = { "job", sizeof(struct job), job_fields, LENGTH_OF(job_fields),
@@ -68,6 +69,8 @@ enum job_state job_shown_state(const struct job *job)
         return JOB_COMPLETING;
     if (job->state == JOB_RUNNING && job->configuring)
         return JOB_CONFIGURING;
+    if (job->state == JOB_RUNNING && job->stopped)
+        return JOB_STOPPED;
     return job->state == JOB_PENDING && job->hold == HOLD_SPECIAL_EXIT ? JOB_SPECIAL_EXIT : job->state;
 }
 

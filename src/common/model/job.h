@@ -62,6 +62,7 @@ struct job {
     uint32_t next_step_id;
     bool configuring; /* it holds its nodes, but they are still being made ready */
     bool completing;  /* it has ended or been requeued, and some node has yet to release it */
+    bool stopped;     /* it runs, and was sent SIGSTOP and no SIGCONT since */
 
     bool cancelled_by_user;
     uint32_t cancelled_by_uid;
@@ -94,7 +95,7 @@ static inline bool job_finished(const struct job *job)
     return job_state_final(job->state);
 }
 
-/* The state as squeue shows it, which may be COMPLETING or CONFIGURING. */
+/* The state as squeue shows it, which may be COMPLETING, CONFIGURING or STOPPED. */
 enum job_state job_shown_state(const struct job *job);
 /* "12", "12_3", "12_[4-9%2]" or "12+1". */
 void job_format_id(struct buffer *out, const struct job *job);

@@ -23,6 +23,7 @@ enum job_state {
     JOB_REQUEUED,
     JOB_REQUEUE_HOLD,
     JOB_SPECIAL_EXIT,
+    JOB_STOPPED,
     /* Names that filters accept and that no job has. */
     JOB_REQUEUE_FEDERATION,
     JOB_RESERVATION_DELETED,
@@ -30,7 +31,6 @@ enum job_state {
     JOB_REVOKED,
     JOB_SIGNALING,
     JOB_STAGE_OUT,
-    JOB_STOPPED,
     JOB_STATE_COUNT,
 };
 

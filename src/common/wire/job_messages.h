@@ -52,6 +52,7 @@ struct job_query {
     bool steps;             /* the jobs' running steps too */
     bool finished_steps;    /* and those that have ended */
     uint32_t after_job_id;  /* the last page's `continue_after` */
+    bool released_nodes;    /* a completing job's node list and count keep the nodes that are done with it */
 };
 DECLARE_RECORD(job_query);
 

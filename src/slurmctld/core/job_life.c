@@ -1,5 +1,7 @@
 #include "slurmctld/core/job_life.h"
 
+#include <signal.h>
+
 #include "common/base/debug_flags.h"
 #include "common/text/index_set.h"
 #include "common/text/number.h"
@@ -288,7 +290,7 @@ static void stop_clock(const struct controller *controller, struct job *job)
     if (job->state == JOB_SUSPENDED)
         job->suspended_seconds += (uint32_t)MAX(controller->now - job->suspend_time, 0);
     job->end_time = MAX(controller->now, job->start_time);
-    job->configuring = false;
+    job->configuring = job->stopped = false;
     job_entry_of(job)->abandon_time = 0;
 }
 
@@ -515,6 +517,7 @@ void job_resume(struct controller *controller, struct job *job)
 {
     assert(job->state == JOB_SUSPENDED);
     job->state = JOB_RUNNING;
+    job->stopped = false;
     job->suspended_seconds += (uint32_t)MAX(controller->now - job->suspend_time, 0);
     job->suspend_time = controller->now;
     set_end_time(job);
@@ -534,6 +537,10 @@ void job_signal(struct controller *controller, struct job *job, uint32_t signal,
 {
     order_job(controller, job, NULL, (struct job_order){ .kind = ORDER_SIGNAL, .signal = signal, .target = target },
               NULL);
+    if (signal == SIGSTOP || signal == SIGCONT) {
+        job->stopped = signal == SIGSTOP;
+        core_raise_job_event(controller, job, JOB_EVENT_CHANGED);
+    }
 }
 
 /* Time */

@@ -1,4 +1,5 @@
 /* Answers squeue, `scontrol show job` and their like. */
+#include "common/text/hostlist.h"
 #include "common/text/index_set.h"
 #include "slurmctld/core/job_access.h"
 #include "slurmctld/core/job_selection.h"
@@ -62,6 +63,17 @@ static void add_part(struct page_writer *writer, struct map *added, uint32_t tag
     numbers_add(&writer->page->parts, (uint32_t)number - 1);
 }
 
+/* A completing job shows the nodes that it is waiting for. Returns the list, which the view borrows. */
+static char *leave_out_released_nodes(struct job *view)
+{
+    AUTO(vector) struct vector names = { 0 };
+    VECTOR_EACH (const struct grant, grant, &view->grants)
+        if (!grant->released)
+            vector_add(&names, grant->node);
+    view->node_count = names.count;
+    return view->node_list = hostlist_fold(&names);
+}
+
 static void add_job(struct controller *controller, const struct job_query *query, const struct selected_job *items,
                     uint32_t count, struct page_writer *writer)
 {
@@ -69,6 +81,7 @@ static void add_job(struct controller *controller, const struct job_query *query
     AUTO(numbers) struct numbers tasks = { 0 };
     if (selected_tasks(items, count, &tasks))
         view.array_tasks = tasks;
+    AUTO(memory) char *busy_nodes = view.completing && !query->released_nodes ? leave_out_released_nodes(&view) : NULL;
     record_encode_nested(writer->out, JOB_PAGE_TAG_JOBS, &sharing_job_type, &view, writer->omitted_traits);
     add_part(writer, &writer->needs, JOB_PAGE_TAG_NEEDS, &job_needs_type, view.needs);
     add_part(writer, &writer->details, JOB_PAGE_TAG_DETAILS, &job_details_type, view.details);
