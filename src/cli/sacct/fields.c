@@ -90,6 +90,11 @@ static void write_reason(struct buffer *out, const struct sacct_row *row, int va
     buffer_add(out, string_or(row->job->reason, "None"));
 }
 
+static void write_flags(struct buffer *out, const struct sacct_row *row, int variant)
+{
+    buffer_add(out, job_record_flags(row->job));
+}
+
 static void write_exit_code(struct buffer *out, const struct sacct_row *row, int is_derived)
 {
     uint32_t status = is_derived  ? row->job->worst_step_status
@@ -431,7 +436,7 @@ static const struct sacct_field {
     { "BlockID", 16, JOB, write_nothing },
     { "Container", 19, JOB, write_nothing },
     { "DBIndex", -10, JOB, write_nothing },
-    { "Flags", 19, JOB, write_nothing },
+    { "Flags", 19, JOB, write_flags },
     { "McsLabel", 12, JOB, write_nothing },
     { "ReqCPUFreq", 10, BOTH, write_unknown },
     { "ReqCPUFreqGov", 13, BOTH, write_unknown },

@@ -56,6 +56,7 @@ static const struct command_option options[] = {
     { 'E', "endtime", "TIME", "the end of the period" },
     { OPTION_ENVIRONMENT, "env-vars", NULL,
       "print the environments of the jobs of -j, if AccountingStoreFlags keeps them" },
+    { 'F', "flags", "LIST", "only jobs with one of these flags, such as SchedMain or SchedBackfill" },
     { 'o', "format", "LIST", "the fields to show, each with an optional %WIDTH; or ALL" },
     { 'o', "fields", "LIST", NULL },
     { 'g', "group", "LIST", "only jobs of these groups" },
@@ -140,6 +141,22 @@ static int add_numbered(struct listing *listing, int id, const char *list, struc
     return 0;
 }
 
+static int add_flags(struct vector *flags, const char *list, struct error *err)
+{
+    static const char *const known[] = { "SchedBackfill", "SchedMain", "SchedSubmit", "StartReceived" };
+    AUTO(strings) struct vector words = strings_split(list, ",");
+    VECTOR_EACH (const char, word, &words) {
+        size_t index = 0;
+        while (index < LENGTH_OF(known) && !string_equal_fold(word, known[index]))
+            index++;
+        if (index == LENGTH_OF(known))
+            return error_set(err, ERROR_INVALID, "Give SchedBackfill, SchedMain, SchedSubmit or StartReceived.",
+                             "Invalid job flag: %s", word);
+        strings_add(flags, known[index]);
+    }
+    return 0;
+}
+
 static int parse_bounds(const char *text, struct bounds *bounds, struct error *err)
 {
     AUTO(memory) char *minimum = string_copy(text);
@@ -212,6 +229,8 @@ static int take_option(void *context, int id, const char *value, struct error *e
     case 'S':
     case 'E':
         return date_parse(value, listing->now, DATE_BEHIND, id == 'S' ? &filter->since : &filter->until, err);
+    case 'F':
+        return add_flags(&filter->flags, value, err);
     case 'g':
     case 'u':
     case 'x':

@@ -25,6 +25,11 @@ static void add_group(struct buffer *out, const struct row *row)
     buffer_format(out, "%s(%u)", string_or(needs_of(row)->group_name, ""), needs_of(row)->gid);
 }
 
+static void add_scheduler(struct buffer *out, const struct row *row)
+{
+    buffer_add(out, row_job(row)->backfilled ? "Backfill" : "Main");
+}
+
 /* A value ends at a blank, so the reason has none. */
 static void add_reason(struct buffer *out, const struct row *row)
 {
@@ -148,7 +153,7 @@ static const struct record_item job_middle[] = {
     { "\nSuspendTime", { OF_JOB(suspend_time), DATE("None") } },
     { "SecsPreSuspend", { .number = job_cell_time_before_suspension } },
     { "LastSchedEval", { .number = job_cell_last_evaluation, DATE("Unknown") } },
-    { "Scheduler", { .absent = "Main" } },
+    { "Scheduler", { .text = add_scheduler } },
     { "\nPartition", { .text = job_cell_partition } },
     { "AllocNode:Sid", { .text = add_submit_host } },
     { "\nReqNodeList", { OF_NEEDS(required_nodes), NULLABLE } },

@@ -52,6 +52,7 @@ static const struct field job_fields[] = {
     FIELD(job, 44, forgotten_task_failed, .traits = FIELD_DETAIL),
     FIELD(job, 45, accrue_time),
     FIELD(job, 46, stopped),
+    FIELD(job, 47, backfilled, .traits = FIELD_DETAIL),
 };
 DEFINE_RECORD(job);
 const struct record_type sharing_job_type = { "job", sizeof(struct job), job_fields, LENGTH_OF(job_fields),

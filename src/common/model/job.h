@@ -60,6 +60,7 @@ struct job {
     char *batch_host;
     struct vector grants; /* of struct grant */
     uint32_t next_step_id;
+    bool backfilled;  /* it started ahead of its turn */
     bool configuring; /* it holds its nodes, but they are still being made ready */
     bool completing;  /* it has ended or been requeued, and some node has yet to release it */
     bool stopped;     /* it runs, and was sent SIGSTOP and no SIGCONT since */

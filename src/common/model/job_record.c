@@ -79,6 +79,7 @@ static const struct field job_record_fields[] = {
     FIELD(job_record, 53, energy_joules),
     FIELD(job_record, 54, script),
     FIELD(job_record, 55, context),
+    FIELD(job_record, 56, backfilled),
 };
 DEFINE_RECORD(job_record);
 
@@ -114,6 +115,7 @@ static const struct field history_filter_fields[] = {
     FIELD(history_filter, 23, every_run),
     FIELD(history_filter, 24, without_steps),
     FIELD(history_filter, 25, whole_het_job),
+    FIELD_STRINGS(history_filter, 26, flags),
 };
 DEFINE_RECORD(history_filter);
 
@@ -165,6 +167,7 @@ struct job_record job_record_view(const struct job *job, const char *tracked)
     struct job_record view = {
         .job_id = job->id,
         .attempt = job->attempt,
+        .backfilled = job->backfilled,
         .array_id = job->array_id,
         .array_task_id = job->array_task_id,
         .array_tasks = job->array_tasks,
@@ -232,6 +235,13 @@ void job_record_fill(struct job_record *record, const struct job *job, const cha
 {
     AUTO(job_record_view) struct job_record view = job_record_view(job, tracked);
     record_assign(&job_record_type, record, &view);
+}
+
+const char *job_record_flags(const struct job_record *record)
+{
+    if (record->imported || !record->start_time)
+        return record->imported ? "" : "StartReceived";
+    return record->backfilled ? "SchedBackfill,StartReceived" : "SchedMain,StartReceived";
 }
 
 void step_record_fill(struct step_record *record, const struct step *step, const char *tracked)
@@ -435,7 +445,8 @@ bool history_filter_matches(const struct history_filter *filter, const struct jo
            (!filter->association_ids.count || numbers_contain(&filter->association_ids, record->association_id)) &&
            lists_any(&filter->partitions, record->partition, ",") &&
            lists_any(&filter->constraints, record->constraints, ",&|[]()*") &&
-           ran_on(&filter->nodes, record->node_list) && is_within(filter->cpus, tres_count(tres, "cpu")) &&
+           lists_any(&filter->flags, job_record_flags(record), ",") && ran_on(&filter->nodes, record->node_list) &&
+           is_within(filter->cpus, tres_count(tres, "cpu")) &&
            is_within(filter->node_count, tres_count(tres, "node")) &&
            is_within(filter->time_limit_minutes, record->time_limit_minutes);
 }

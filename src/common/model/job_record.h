@@ -61,6 +61,7 @@ struct job_record {
     int64_t suspend_time; /* while it is suspended */
     uint32_t time_limit_minutes;
     uint32_t priority;
+    bool backfilled;
 
     struct vector requested; /* of struct tres */
     struct vector allocated; /* of struct tres */
@@ -94,6 +95,8 @@ void step_record_fill(struct step_record *record, const struct step *step, const
 /* The same for a record that is only to be encoded. It borrows from the job all but its lists of TRES. */
 struct job_record job_record_view(const struct job *job, const char *tracked);
 void job_record_view_cleanup(struct job_record *view);
+/* How it came to start, in Slurm's words and with commas between them. Empty for a job that was imported. */
+const char *job_record_flags(const struct job_record *record);
 /* Puts a list of struct tres in order of name. */
 void tres_sort(struct vector *list);
 
@@ -131,6 +134,7 @@ struct history_filter {
     struct vector reservations;
     struct vector constraints;
     struct vector reasons;
+    struct vector flags; /* any of job_record_flags() */
     struct vector nodes;
     struct bounds cpus;
     struct bounds node_count;

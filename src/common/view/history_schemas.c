@@ -218,6 +218,14 @@ static int64_t requested_memory(const struct row *row)
     return (int64_t)(tres_count(requested, "mem") / MAX(tres_count(requested, "node"), 1));
 }
 
+static void add_flags(struct buffer *out, const struct row *row)
+{
+    const struct job_record *record = record_of(row);
+    if (record->start_time && !record->imported)
+        buffer_add(out, record->backfilled ? "STARTED_ON_BACKFILL," : "STARTED_ON_SCHEDULE,");
+    buffer_add(out, record->imported ? "" : "START_RECEIVED");
+}
+
 /* Capped as a live job's is. */
 static int64_t shown_priority(const struct row *row)
 {
@@ -249,7 +257,7 @@ static const struct member job_record_members[] = {
     { "exit_code", MEMBER_OBJECT, { OF_RECORD(exit_status) }, &exit_code_schema },
     { "extra", MEMBER_TEXT, { OF_RECORD(extra) } },
     { "failed_node", MEMBER_TEXT, { OF_RECORD(failed_node) } },
-    { "flags", MEMBER_WORDS },
+    { "flags", MEMBER_WORDS, { .text = add_flags } },
     { "group", MEMBER_TEXT, { OF_RECORD(group) } },
     { "het/job_id", MEMBER_NUMBER, { OF_RECORD(het_id) } },
     { "het/job_offset", MEMBER_WRAPPED, { .number = het_offset } },

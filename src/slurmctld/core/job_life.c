@@ -165,6 +165,7 @@ static void take_placement(struct controller *controller, struct job *job, struc
     job->partition = string_copy(placement->partition->name);
     job->time_limit_minutes = placement->time_limit_minutes;
     job->priority = placement->priority;
+    job->backfilled = placement->backfilled;
     job->node_count = job->grants.count;
     job->node_list = grants_node_list(&job->grants);
     job->batch_host = string_copy(((const struct grant *)job->grants.items[0])->node);
@@ -264,7 +265,7 @@ static void renew(struct controller *controller, struct job *job)
     job->eligible_time = job->start_time = job->end_time = job->suspend_time = job->preempt_time = 0;
     job->suspended_seconds = job->time_limit_minutes = job->node_count = job->cpu_count = job->task_count = 0;
     job->billing = job->next_step_id = job->worst_step_status = 0;
-    job->cancelled_by_user = false;
+    job->cancelled_by_user = job->backfilled = false;
     job_entry_of(job)->launch_prepared = false;
     core_raise_job_event(controller, job, JOB_EVENT_RENEWED);
 }
