@@ -146,6 +146,8 @@ static int prepare_new_job(struct srun *srun, struct error *err)
     for (uint32_t group = 0; group < srun->groups.count; group++) {
         if (srun_has(srun->groups.items[group], "het-group"))
             return error_set(err, ERROR_CONFIG, NULL, "--het-group is for a step of a job that exists.");
+        if (srun_has_flag(srun->groups.items[group], "relative"))
+            return error_set(err, ERROR_CONFIG, NULL, "--relative option invalid for job allocation request");
         if (add_component(srun, group, NULL, err) < 0)
             return -1;
     }

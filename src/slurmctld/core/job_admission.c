@@ -192,6 +192,17 @@ static int check_partitions(const struct controller *controller, const struct ca
     return 0;
 }
 
+/* A list that cannot be right is left for the scheduler to refuse. */
+static void tidy_host_list(const struct controller *controller, char **list)
+{
+    AUTO(strings) struct vector names = { 0 };
+    if (!*list || hostlist_expand(*list, &names, NULL) < 0 || !names.count || names.count > controller->nodes.count)
+        return;
+    hostlist_sort(&names);
+    free(*list);
+    *list = hostlist_fold(&names);
+}
+
 struct job_needs *job_admit_needs(struct controller *controller, const struct caller *caller, struct job_needs *needs,
                                   const char *submit_host, uint32_t added_jobs, bool held, struct error *err)
 {
@@ -204,6 +215,9 @@ struct job_needs *job_admit_needs(struct controller *controller, const struct ca
         accounting_resolve(controller, needs, may_grant, err) < 0 ||
         check_partitions(controller, caller, &partitions, needs, submit_host, err) < 0)
         return NULL;
+    if (!string_after_fold(needs->distribution, "arbitrary")) /* there the order places the tasks */
+        tidy_host_list(controller, &needs->required_nodes);
+    tidy_host_list(controller, &needs->excluded_nodes);
     partition_apply_defaults(partitions.items[0], &controller->configuration->resources, needs);
     if (scheduler_admit_user(controller, needs, caller->user, err) < 0 ||
         accounting_admit(controller, needs, added_jobs, err) < 0)

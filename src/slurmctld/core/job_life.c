@@ -69,10 +69,10 @@ static void review_queue_place(struct controller *controller, struct job *job)
 static int64_t latest_start(const struct job *job)
 {
     const struct job_needs *needs = job->needs;
-    uint32_t minutes = needs->time_min_minutes ? needs->time_min_minutes
-                       : needs->time_limit_defaulted || needs->time_limit_minutes == UNLIMITED
-                           ? 0
-                           : needs->time_limit_minutes;
+    bool is_unsettled = needs->time_limit_defaulted && strchr(needs->partition, ','); /* each has its own default */
+    uint32_t minutes = needs->time_min_minutes                                  ? needs->time_min_minutes
+                       : is_unsettled || needs->time_limit_minutes == UNLIMITED ? 0
+                                                                                : needs->time_limit_minutes;
     return needs->deadline ? needs->deadline - minutes * INT64_C(60) : NEVER - 1;
 }
 

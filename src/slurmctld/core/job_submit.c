@@ -95,14 +95,12 @@ static int admit(struct controller *controller, const struct caller *caller, str
     if (request->details.reboot && !caller_is_operator(controller, caller) &&
         !list_text_contains_fold(controller->configuration->controller_parameters, "allow_user_reboot"))
         return error_refuse(err, ERROR_ACCESS_DENIED, "Only an operator may have nodes rebooted.");
-    if (needs->deadline &&
-        needs->deadline <
-            MAX(controller->now, request->begin_time) +
-                (needs->time_limit_minutes == UNLIMITED
-                     ? 0
-                     : INT64_C(60) * (needs->time_min_minutes ? needs->time_min_minutes : needs->time_limit_minutes)))
-        return error_refuse(err, ERROR_INVALID_TIME_LIMIT,
-                            "The job could not end by its deadline even if it started at once.");
+    int64_t earliest = MAX(controller->now, request->begin_time);
+    if (needs->deadline && needs->deadline < earliest)
+        return error_refuse(err, ERROR_INVALID_TIME_LIMIT, "The deadline comes before the job can begin.");
+    if (needs->deadline && needs->deadline < earliest + INT64_C(60) * needs->time_min_minutes)
+        return error_set(err, ERROR_INVALID_TIME_LIMIT, "--time-min does not fit before the deadline.",
+                         "Invalid time-min specification (exceeds job's time or other limits)");
 
     if (!request->details.requeue && !controller->configuration->job_requeue)
         request->details.requeue = CHOICE_NO;

@@ -58,9 +58,7 @@ uint32_t line_longest_minutes(const struct controller *controller, const struct 
     if (!needs->deadline || start + minutes_to_seconds(minutes) <= needs->deadline)
         return minutes;
     int64_t left = (needs->deadline - start) / 60;
-    uint32_t least = needs->time_min_minutes                               ? needs->time_min_minutes
-                     : needs->time_limit_defaulted || minutes == UNLIMITED ? 1
-                                                                           : minutes;
+    uint32_t least = needs->time_min_minutes ? needs->time_min_minutes : minutes == UNLIMITED ? 1 : minutes;
     return left >= least ? (uint32_t)left : 0;
 }
 
