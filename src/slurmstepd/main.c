@@ -139,8 +139,8 @@ int main(int argc, char **argv)
             log_fatal_failure(&err);
     } while (reuse_prepare(stepd) && await_next_step(descriptors));
 
-    /* Tells slurmd now, and not after the kernel has freed our memory. With the link gone first, it could send a step.
-     */
+    /* Tells slurmd now, and not after the kernel has freed our memory. The channel goes before the link, as slurmd
+     * would otherwise send it a step. */
     close(descriptors[STEPD_DESCRIPTOR_CHANNEL]);
     closefrom(STDERR_FILENO + 1);
 #ifndef __SANITIZE_ADDRESS__
